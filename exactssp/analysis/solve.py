@@ -1,0 +1,136 @@
+"""The least expected cost among policies that reach a goal in finite expected time.
+
+Under Assumption 1.1 that is J*, the unique solution of Bellman's equation (2.1). Without it the value is
+still exact: inf where no policy surely ends, and -inf where a class of negative gain can be used at will.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from exactssp.analysis.certificate import Certificate, certificate_of, choices, class_section, stored_texts
+from exactssp.analysis.certify import Certification, certify_problem
+from exactssp.analysis.views import ByPair, Policy, StateValues, policy_pairs, with_infinities
+from exactssp.analysis.witness import RecurrentClass
+from exactssp.core import progress
+from exactssp.core.arrays import Array, Column, Index, marks
+from exactssp.core.numbers import Value, to_fraction, to_text
+from exactssp.core.shown import Shown
+from exactssp.engine.bellman import alike_pairs, backups
+from exactssp.engine.end_components import doomed_levels
+from exactssp.engine.graph import STOP, UNREACHED
+from exactssp.engine.guess import likeliest_policy
+from exactssp.engine.iteration import optimize
+from exactssp.engine.problem import Problem
+from exactssp.engine.recurrence import Cycle
+from exactssp.model import Model, Name, checked
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class QValues(ByPair[Value]):
+    """g(i,u) + Σ_j p_ij(u) J(j) for each pair. A successor that may never end outweighs an unbounded one."""
+
+    model: Model
+    _problem: Problem
+    _values: StateValues
+
+    def at(self, number: int) -> Value:
+        outcomes = self.model.outcomes_of(number)
+        ahead = self._values.infinite[self.model.successor[outcomes.start : outcomes.stop]]
+        if ahead.any():
+            return self.model.sign * (math.inf if ahead.max() > 0 else -math.inf)
+        return to_fraction(backups(self._problem, self._values.costs, np.array([number], Index))[0] * self.model.sign)
+
+    def texts(self) -> dict[str, dict[str, str]]:
+        """The whole mapping as `{state: {action: text}}`, with every digit."""
+        graph, costs, sign = self._problem.graph, self._values.costs, self.model.sign
+        group, pairs = alike_pairs(self._problem, costs)
+        table = [to_text(cost * sign) for cost in backups(self._problem, costs, pairs).tolist()]
+        above, below = graph.pairs_into(self._values.infinite > 0), graph.pairs_into(self._values.infinite < 0)
+        return self._by_state(with_infinities(Column(group, table), sign * np.where(above, 1, np.where(below, -1, 0))))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Solution(Shown):
+    """Exact values in the user's sign, and a policy that attains them and ends wherever they are finite."""
+
+    model: Model
+    values: StateValues
+    """The value of every state; 0 at a goal."""
+    policy: Policy
+    """An action for every state that is not a goal. It is optimal where the value is finite."""
+    is_policy_given: bool
+    """Whether these are the values of the user's policy and not the optimal ones."""
+    _problem: Problem
+    _doomed_level: Array
+    _cycles: tuple[Cycle, ...]
+
+    @cached_property
+    def q_values(self) -> QValues:
+        """The value of each `(state, action)`: take that action, then go on as `values` says."""
+        return QValues(self.model, self._problem, self.values)
+
+    @cached_property
+    def cycles(self) -> tuple[RecurrentClass, ...]:
+        """The classes that make values unbounded: every such state can reach one of them."""
+        return tuple(RecurrentClass(self.model, cycle) for cycle in self._cycles)
+
+    @cached_property
+    def assumption(self) -> Certification:
+        """The verdict on Assumption 1.1. If it holds, optimal values are J* and Q*."""
+        return certify_problem(self.model, self._problem)
+
+    @cached_property
+    def certificate(self) -> Certificate:
+        """A proof of the values and, for optimal ones, of `assumption`, as JSON data for `verify`."""
+        claims = {} if self.is_policy_given else self.assumption._claims()
+        return certificate_of(self.model, claims | {"values": self._values_claim()})
+
+    def _values_claim(self) -> dict[str, Any]:
+        graph, infinite, sign = self._problem.graph, self.values.infinite, self.model.sign
+        rank = graph.policy_rank(np.where(infinite > 0, STOP, self.policy.pairs))
+        descent = None
+        if self._cycles:
+            recurrent = marks(graph.state_count, graph.owner[np.concatenate([cycle.pairs for cycle in self._cycles])])
+            descent = np.maximum(graph.paths_to(recurrent, ~graph.pairs_into(infinite > 0))[0], 0).tolist()
+        return {
+            "given": self.is_policy_given,
+            "values": with_infinities(stored_texts(self.values.costs, sign), infinite * sign),
+            "policy": choices(self.model, self.policy.pairs),
+            "rank": np.where(infinite > 0, self._doomed_level, rank).tolist(),
+            "classes": [class_section(self.model, cycle) for cycle in self._cycles],
+            "descent": descent,
+        }
+
+
+def solve(model: Model, *, policy: Mapping[Name, Name] | None = None) -> Solution:
+    """The exact optimal values, Q-values and an optimal policy, or the exact values of a given `policy`.
+
+    A given policy has the value inf (-inf if the model maximizes) wherever it may never end. It raises
+    `InputError` if it names an unknown state or action, or leaves out a state that has a choice.
+
+    >>> import exactssp
+    >>> solution = solve(exactssp.example("paper"))
+    >>> solution.values["1"], solution.policy["1"], solution.q_values["2", "move"]
+    (Fraction(-1, 2), 'move', Fraction(1, 2))
+    """
+    progress.report("searching the graph")
+    problem = Problem.of(checked(model))
+    graph = problem.graph
+    fallback = np.where(graph.is_goal, STOP, graph.pair_start[:-1]) if policy is None else policy_pairs(model, policy)
+    usable = graph.all_pairs if policy is None else graph.pairs_used_by(fallback)
+    ending = likeliest_policy(problem, usable)
+    doomed_level = np.full(graph.state_count, UNREACHED, Index)
+    if ((ending == STOP) & ~graph.is_goal).any():
+        doomed_level = doomed_levels(graph, usable)
+        usable = usable & ~graph.pairs_into(doomed_level != UNREACHED)
+        ending = likeliest_policy(problem, usable)
+    optimum = optimize(problem, usable, ending)
+    doomed = doomed_level != UNREACHED
+    pairs = np.where(doomed, fallback, np.where(optimum.unbounded, ending, optimum.policy))
+    values = StateValues(model, optimum.values, doomed.astype(np.int8) - optimum.unbounded)
+    return Solution(model, values, Policy(model, pairs), policy is not None, problem, doomed_level, optimum.cycles)

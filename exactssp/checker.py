@@ -1,0 +1,376 @@
+"""Accept or reject an exactssp certificate, with nothing but the standard library.
+
+    python -I -S checker.py certificate.json
+
+Exit status: 0 accepted, 1 rejected, 2 unreadable or malformed. docs/certificates.md specifies the format
+and proves each rule sound under the name that it has here. Nothing is searched for or solved.
+
+A *class* is a recurrent class, other than a goal, of a stationary deterministic policy, and its *gain* is
+its average cost per step. The *slack* of a pair (i, u) under h is g(i,u) + Σ_j p_ij(u) h(j) − h(i).
+"""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import accumulate, chain, compress, islice, pairwise, repeat
+from math import lcm
+from operator import add, ge, sub
+from typing import Any
+
+FORMAT, VERSION = "exactssp-certificate", 1
+MAX_BYTES, MAX_DIGITS = 2**31 - 1, 2_000_000
+NUMBER = re.compile(r"(-?)([0-9]+)(?:/([1-9][0-9]*))?")
+Ratio = tuple[int, int]  # a numerator and a positive denominator, not necessarily coprime
+
+
+class Rejection(Exception):
+    """The certificate breaks `rule`. If that is "format", it is not a certificate at all."""
+
+    def __init__(self, rule: str, reason: str) -> None:
+        super().__init__(rule, reason)
+        self.rule, self.reason = rule, reason
+
+
+def require(condition: object, rule: str, reason: str) -> None:
+    if not condition:
+        raise Rejection(rule, reason)
+
+
+def parse(data: bytes) -> Any:
+    def without_repeats(members: list[tuple[str, Any]]) -> dict[str, Any]:
+        require(len(dict(members)) == len(members), "format", "a JSON object repeats a key")
+        return dict(members)
+
+    require(len(data) <= MAX_BYTES, "format", f"the file is larger than the limit of {MAX_BYTES:,} bytes")
+    try:
+        return json.loads(data, object_pairs_hook=without_repeats)
+    except (ValueError, RecursionError) as error:
+        raise Rejection("format", f"not JSON, or cut off: {error}") from None
+
+
+def fields(section: Any, *keys: str) -> list[Any]:
+    require(type(section) is dict and set(section) == set(keys), "format", f"expected just the keys {keys}")
+    return [section[key] for key in keys]
+
+
+def array(items: Any, what: str, length: int | None, *types: type) -> list[Any]:
+    fits = type(items) is list and length in (None, len(items)) and set(map(type, items)) <= set(types)
+    require(fits, "format", f"{what} is not a list of the right type and length")
+    return items  # type: ignore[no-any-return]
+
+
+def naturals(items: Any, what: str, length: int | None, below: int = 2**31) -> list[int]:
+    array(items, what, length, int)
+    require(not items or (min(items) >= 0 and max(items) < below), "format", f"{what} is out of range")
+    return items  # type: ignore[no-any-return]
+
+
+def integer(digits: str) -> int:
+    """`int`, by halves, which is faster for long numbers and not subject to Python's limit on digits."""
+    if len(digits) <= 600:
+        return int(digits)
+    half = len(digits) // 2
+    return integer(digits[:-half]) * int(10**half) + integer(digits[-half:])
+
+
+def total(terms: Iterable[Ratio]) -> Ratio:
+    top, bottom = 0, 1
+    for numerator, denominator in terms:
+        if denominator != bottom:
+            common = lcm(bottom, denominator)
+            top, numerator, bottom = top * (common // bottom), numerator * (common // denominator), common
+        top += numerator
+    return top, bottom
+
+
+class Model:
+    """The certificate's model. Pairs are numbered in order; costs are negated if it maximizes."""
+
+    def __init__(self, section: Any) -> None:
+        maximize, states, action_counts, actions, outcome_counts, successors, probabilities, costs = fields(
+            section, "maximize", "states", "action_counts", "actions", "outcome_counts", "successors",
+            "probabilities", "costs",
+        )
+        require(type(maximize) is bool, "format", "maximize is not true or false")
+        self.sign, self.integer = -1 if maximize else 1, cache(integer)
+        self.states, self.size = array(states, "states", None, str, int), len(states)
+        self.counts = naturals(action_counts, "action_counts", self.size)
+        self.first = list(accumulate(self.counts, initial=0))
+        self.actions = array(actions, "actions", self.first[-1], str, int)
+        ends = list(accumulate(naturals(outcome_counts, "outcome_counts", len(actions)), initial=0))
+        targets = tuple(naturals(successors, "successors", ends[-1], self.size))
+        chances = tuple(array(probabilities, "probabilities", ends[-1], str))
+        prices = tuple(array(costs, "costs", ends[-1], str))
+        self.owner = list(chain.from_iterable(map(repeat, range(self.size), self.counts)))
+        self.next = [targets[low:high] for low, high in pairwise(ends)]
+        kinds: dict[tuple[tuple[str, ...], tuple[str, ...]], int] = {}  # pairs with the same numbers
+        self.kind = [kinds.setdefault((chances[a:b], prices[a:b]), len(kinds)) for a, b in pairwise(ends)]
+        self.laws = [self._law(kind, *texts) for texts, kind in kinds.items()]
+        distinct = len(set(states if set(map(type, states)) == {int} else map(str, states))) == self.size
+        choosing = ((low, high) for low, high in pairwise(self.first) if high - low > 1)
+        distinct &= all(len(set(map(str, actions[low:high]))) == high - low for low, high in choosing)
+        require(distinct, "model-names", "two states, or two actions of a state, have one name")
+
+    def _law(self, kind: int, chances: Sequence[str], prices: Sequence[str]) -> tuple[list[Ratio], Ratio]:
+        """The probabilities and the expected cost of one kind of pair."""
+        law = list(map(self.ratio, chances))
+        top, bottom = total(law)
+        if top != bottom or min(law, default=(0,))[0] <= 0:
+            self.refuse("model-law", [self.kind.index(kind)], "the probabilities are not positive with sum 1")
+        return law, total((self.sign * p * c, q * d) for (p, q), (c, d) in zip(law, map(self.ratio, prices), strict=True))
+
+    def ratio(self, text: Any) -> Ratio:
+        match = NUMBER.fullmatch(text) if type(text) is str and len(text) <= MAX_DIGITS else None
+        if match is None:
+            raise Rejection("format", f"{text!r:.40} is not a fraction of at most {MAX_DIGITS:,} characters")
+        return integer(match[2]) * (-1 if match[1] else 1), self.integer(match[3] or "1")
+
+    def refuse(self, rule: str, pairs: Iterable[int], reason: str) -> None:
+        """Reject if there is any pair in `pairs`."""
+        for pair in pairs:
+            state, action = self.states[self.owner[pair]], self.actions[pair]
+            require(False, rule, f"state {state!r:.60}, action {action!r:.60}: {reason}")
+
+    def pairs_of(self, states: Iterable[int]) -> Iterable[int]:
+        return (pair for state in states for pair in range(self.first[state], self.first[state + 1]))
+
+    def chosen(self, states: Sequence[int], actions: Any) -> list[int]:
+        """The pairs that `actions` picks at `states`. A goal has the entry 0 and no pair."""
+        counts = [self.counts[state] for state in states]
+        naturals(actions, "actions", len(states))
+        require(not any(compress(map(ge, actions, counts), actions)), "format", "an action is out of range")
+        return list(compress(map(add, map(self.first.__getitem__, states), actions), counts))
+
+    def state_set(self, states: Any) -> set[int]:
+        members = set(naturals(states, "a set of states", None, self.size))
+        require(len(members) == len(states), "format", "a set of states has repeats")
+        require(members and all(self.counts[state] for state in members), "no-goal", "a set is empty or holds a goal")
+        return members
+
+    def not_lowering(self, pairs: Iterable[int], rank: Any) -> list[int]:
+        """Those of `pairs` that have no successor of lower rank than their own state."""
+        naturals(rank, "a rank", self.size)
+        stuck, owner, successors = [], self.owner, self.next
+        for pair in pairs:
+            own = rank[owner[pair]]
+            for state in successors[pair]:
+                if rank[state] < own:
+                    break
+            else:
+                stuck.append(pair)
+        return stuck
+
+    def stranded(self, states: Iterable[int], pairs: Iterable[int], rank: Any) -> Iterable[int]:
+        """A pair of each of `states` at which none of `pairs` can lower the rank."""
+        candidates = list(pairs)
+        lowering = {self.owner[pair] for pair in set(candidates).difference(self.not_lowering(candidates, rank))}
+        return (self.first[state] for state in states if state not in lowering)
+
+    def slacks(self, pairs: Sequence[int], potential: Any) -> list[int]:
+        """The sign of each pair's slack. Equal expressions are computed once."""
+        texts = {text: number for number, text in enumerate(set(array(potential, "values", self.size, str)))}
+        heights = [(self.sign * top, bottom) for top, bottom in map(self.ratio, texts)]
+        height_of = list(map(texts.__getitem__, potential)).__getitem__
+
+        @cache
+        def sign(kind: int, here: int, *ahead: int) -> int:
+            law, cost = self.laws[kind]
+            terms = [(p * heights[k][0], q * heights[k][1]) for (p, q), k in zip(law, ahead, strict=True)]
+            top = total([*terms, (-heights[here][0], heights[here][1]), cost])[0]
+            return (top > 0) - (top < 0)
+
+        kind, owner, successors = self.kind, self.owner, self.next
+        return [sign(kind[pair], height_of(owner[pair]), *map(height_of, successors[pair])) for pair in pairs]
+
+
+def check_closed(model: Model, rule: str, states: set[int], pairs: Iterable[int]) -> None:
+    model.refuse(rule, (pair for pair in pairs if not states.issuperset(model.next[pair])), "it leaves its set")
+
+
+def check_trap(model: Model, states: Any) -> list[int]:
+    """No action leaves these states. Returns their pairs."""
+    members, pairs = model.state_set(states), list(model.pairs_of(states))
+    check_closed(model, "trap-closed", members, pairs)
+    return pairs
+
+
+def check_loop(model: Model, states: Any, actions: Any) -> list[int]:
+    """These actions never leave these states. Returns the pairs."""
+    members, pairs = model.state_set(states), model.chosen(states, actions)
+    check_closed(model, "loop-closed", members, pairs)
+    return pairs
+
+
+def check_class(model: Model, section: Any) -> tuple[list[int], int]:
+    """This is a class with this invariant distribution and gain. Returns its states and its gain's numerator."""
+    states, actions, shares, gain = fields(section, "states", "actions", "distribution", "gain")
+    pairs = check_loop(model, states, actions)
+    place = {state: number for number, state in enumerate(states)}
+    unlinked = (pair for pair in pairs[1:] if min(map(place.__getitem__, model.next[pair])) >= place[model.owner[pair]])
+    model.refuse("class-connected", unlinked, "it has no successor earlier in its class")
+    share = list(map(model.ratio, array(shares, "distribution", len(states), str)))
+    require(min(share)[0] > 0 and sub(*total(share)) == 0, "class-distribution", "shares are not positive with sum 1")
+    balance, costs = [[(-top, bottom)] for top, bottom in share], []
+    for (top, bottom), pair in zip(share, pairs, strict=True):
+        law, (cost, scale) = model.laws[model.kind[pair]]
+        costs.append((top * cost, bottom * scale))
+        for (p, q), state in zip(law, model.next[pair], strict=True):
+            balance[place[state]].append((top * p, bottom * q))
+    unbalanced = (pair for pair, flows in zip(pairs, balance, strict=True) if total(flows)[0])
+    model.refuse("class-invariant", unbalanced, "its share differs from what flows in")
+    top, bottom = model.ratio(gain)
+    require(total([*costs, (-model.sign * top, bottom)])[0] == 0, "class-gain", "a class has another gain than stated")
+    return states, model.sign * top
+
+
+def inner_pairs(model: Model, pairs: Iterable[int], level: Any) -> list[int]:
+    """Those of `pairs` that can be part of a class: the others have a successor on a lower level."""
+    inner = model.not_lowering(pairs, level)
+    rising = (pair for pair in inner if max(map(level.__getitem__, model.next[pair])) > level[model.owner[pair]])
+    model.refuse("level", rising, "it can rise a level but cannot fall")
+    return inner
+
+
+def verdict_of(claim: Any) -> bool:
+    require(type(claim) is dict and type(claim.get("verdict")) is bool, "format", "a claim has no verdict")
+    return bool(claim["verdict"])
+
+
+def check_all_proper(model: Model, claim: Any) -> bool:
+    if not verdict_of(claim):
+        check_loop(model, *fields(claim, "verdict", "states", "actions")[1:])
+        return False
+    rank = fields(claim, "verdict", "rank")[1]
+    model.refuse("all-proper-rank", model.not_lowering(range(len(model.next)), rank), "it cannot lower the rank")
+    return True
+
+
+def check_proper_exists(model: Model, claim: Any) -> bool:
+    if not verdict_of(claim):
+        check_trap(model, fields(claim, "verdict", "trap")[1])
+        return False
+    _, policy, rank = fields(claim, "verdict", "policy", "rank")
+    model.refuse("proper-rank", model.not_lowering(model.chosen(range(model.size), policy), rank), "it cannot lower the rank")
+    return True
+
+
+def check_divergence(model: Model, claim: Any) -> bool:
+    if verdict_of(claim):
+        _, trap, level, potential, rank = fields(claim, "verdict", "trap", "level", "potential", "rank")
+        inner = inner_pairs(model, range(len(model.next)) if trap is None else check_trap(model, trap), level)
+        signs = model.slacks(inner, potential)
+        model.refuse("potential-slack", compress(inner, (sign < 0 for sign in signs)), "its slack is negative")
+        tight = compress(inner, (sign == 0 for sign in signs))
+        model.refuse("potential-rank", model.not_lowering(tight, rank), "its slack is 0 and it cannot lower the rank")
+        return True
+    _, sections, rank = fields(claim, "verdict", "classes", "rank")
+    classes = [check_class(model, section) for section in array(sections, "classes", None, dict)]
+    require(classes and all(gain <= 0 for _, gain in classes), "cheap-gain", "no class is given, or one is costly")
+    recurrent = model.state_set([state for states, _ in classes for state in states])
+    others = [state for state in range(model.size) if model.counts[state] and state not in recurrent]
+    model.refuse("cheap-rank", model.stranded(others, model.pairs_of(others), rank), "no action here lowers the rank")
+    return False
+
+
+def check_values(model: Model, claim: Any) -> dict[str, Any]:
+    given, values, policy, rank, sections, descent = fields(claim, "given", "values", "policy", "rank", "classes", "descent")
+    require(type(given) is bool, "format", "given is not true or false")
+    array(values, "values", model.size, str)
+    worst, best = ("inf", "-inf")[:: model.sign]
+    doomed, unbounded = ({state for state, text in enumerate(values) if text == end} for end in (worst, best))
+    infinite, owner = doomed | unbounded, model.owner
+    at_goals = {text for text, count in zip(values, model.counts, strict=True) if not count}
+    require(all(text not in (worst, best) and not model.ratio(text)[0] for text in at_goals), "goal-value", "a goal's value is not 0")
+    taken = model.chosen(range(model.size), policy)
+    safe = taken if given else list(range(len(owner)))
+    if doomed:
+        stuck = model.not_lowering((pair for pair in safe if owner[pair] in doomed), [r if s in doomed else 2**31 - 1 for s, r in enumerate(naturals(rank, "rank", model.size))])
+        escaping = (pair for pair in stuck if any(s not in doomed or rank[s] > rank[owner[pair]] for s in model.next[pair]))
+        model.refuse("doomed", escaping, "it neither stays on its rank nor can fall to a lower one")
+        taken = [pair for pair in taken if owner[pair] not in doomed]
+        model.refuse("policy-safe", (pair for pair in taken if not doomed.isdisjoint(model.next[pair])), "it may never end")
+        safe = [pair for pair in safe if owner[pair] not in doomed and doomed.isdisjoint(model.next[pair])]
+    model.refuse("policy-rank", model.not_lowering(taken, rank), "it cannot lower the rank")
+    classes = [check_class(model, section) for section in array(sections, "classes", None, dict)]
+    recurrent = {state for states, _ in classes for state in states}
+    sound = all(gain < 0 for _, gain in classes) and recurrent <= unbounded and not (given and classes)
+    require(sound, "unbounded-gain", "a class does not have negative gain or is not open to unbounded states")
+    if unbounded or descent is not None:
+        height = [r if state in unbounded else 2**31 - 1 for state, r in enumerate(naturals(descent, "descent", model.size))]
+        lures = (pair for pair in safe if owner[pair] in unbounded)
+        model.refuse("unbounded-rank", model.stranded(unbounded - recurrent, lures, height), "no action here nears a class")
+        safe, taken = ([pair for pair in pairs if owner[pair] not in unbounded] for pairs in (safe, taken))
+        model.refuse("bounded", (pair for pair in safe if not unbounded.isdisjoint(model.next[pair])), "it reaches an unbounded state")
+    finite = ["0" if state in infinite else text for state, text in enumerate(values)] if infinite else values
+    signs = model.slacks(safe, finite)
+    model.refuse("bellman-slack", compress(safe, (sign < 0 for sign in signs)), "it is better than the stated value")
+    loose = set(compress(safe, signs))
+    model.refuse("policy-slack", filter(loose.__contains__, taken), "it does not attain the stated value")
+    return {"values": "policy" if given else "optimal", "infinite_values": len(infinite)}
+
+
+def check(certificate: Any) -> dict[str, Any]:
+    """What `certificate` proves about the model in it. Raises `Rejection` if it proves nothing."""
+    require(type(certificate) is dict and certificate.get("format") == FORMAT, "format", "not an exactssp certificate")
+    version = certificate.get("version")
+    require(type(version) is int and version == VERSION, "format", f"version {version!r:.20} is not known to this checker")
+    _, _, _, section, claims = fields(certificate, "format", "version", "source", "model", "claims")
+    known = [*VERDICTS, "values"]
+    require(type(claims) is dict and claims and set(claims) <= set(known), "format", f"claims are not among {known}")
+    model = Model(section)
+    proved: dict[str, Any] = {"states": model.size, "pairs": len(model.next), "maximize": model.sign < 0}
+    proved |= {name: rule(model, claims[name]) for name, rule in VERDICTS.items() if name in claims}
+    if proved.get("all_policies_proper"):
+        proved |= {"proper_policy_exists": True, "improper_policies_diverge": True}
+    if "proper_policy_exists" in proved and "improper_policies_diverge" in proved:
+        proved["holds"] = proved["proper_policy_exists"] and proved["improper_policies_diverge"]
+    if "values" in claims:
+        proved |= check_values(model, claims["values"])
+    return proved
+
+
+VERDICTS = {
+    "all_policies_proper": check_all_proper,
+    "proper_policy_exists": check_proper_exists,
+    "improper_policies_diverge": check_divergence,
+}
+WORDS: dict[tuple[str, object], str] = {
+    ("holds", True): "Assumption 1.1 holds",
+    ("holds", False): "Assumption 1.1 fails",
+    ("proper_policy_exists", True): "(i) a proper policy exists",
+    ("proper_policy_exists", False): "(i) no policy is proper",
+    ("improper_policies_diverge", True): "(ii) every improper policy is infinitely bad from some state",
+    ("improper_policies_diverge", False): "(ii) some improper policy is not infinitely bad from any state",
+    ("all_policies_proper", True): "every policy is proper",
+    ("all_policies_proper", False): "some policy is improper",
+    ("values", "optimal"): "the stated values are the best among policies that end, and the stated policy attains the finite ones",
+    ("values", "policy"): "the stated values are those of the stated policy, counted as infinitely bad where it may never end",
+}
+
+
+def describe(proved: dict[str, Any]) -> str:
+    """The result of `check`, in words."""
+    facts = [words for (name, outcome), words in WORDS.items() if proved.get(name) == outcome]
+    aim = "maximizes reward" if proved["maximize"] else "minimizes cost"
+    return f"For the model in the certificate ({proved['states']:,} states, {proved['pairs']:,} pairs, {aim}): {'; '.join(facts)}."
+
+
+def main(arguments: list[str]) -> int:
+    try:
+        require(len(arguments) == 1, "format", "usage: python checker.py CERTIFICATE")
+        with open(arguments[0], "rb") as file:
+            data = b"".join(islice(iter(lambda: file.read(2**20), b""), MAX_BYTES // 2**20 + 1))
+        print("accepted:", describe(check(parse(data))))
+    except OSError as error:
+        print("unreadable:", error, file=sys.stderr)
+        return 2
+    except Rejection as error:
+        print(f"rejected by rule {error.rule}: {error.reason}", file=sys.stderr)
+        return 2 if error.rule == "format" else 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,90 @@
+"""What every command shares: progress, printing, errors and exit statuses."""
+
+import io
+import json
+import shutil
+import sys
+import threading
+from argparse import Namespace
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, wait
+from contextvars import copy_context
+from dataclasses import replace
+from typing import TypeVar
+
+from exactssp import display
+from exactssp.cli.arguments import parser
+from exactssp.cli.commands import Answer
+from exactssp.core import progress
+from exactssp.core.errors import BudgetError, InputError
+from exactssp.display.report import printable
+from exactssp.formats.files import discard_drafts
+
+T = TypeVar("T")
+BAD_INPUT, OUT_OF_BUDGET = 2, 3
+_QUIET_SECONDS, _REFRESH_SECONDS = 0.7, 0.1
+
+
+def execute(arguments: Sequence[str] | None) -> int:
+    """Run one command line."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    options = parser().parse_args(arguments)
+    try:
+        output, status = _with_progress(lambda: _answer(options))
+    except InputError as error:
+        return _fail(str(error), BAD_INPUT)
+    except BudgetError as error:
+        return _fail(str(error), OUT_OF_BUDGET)
+    except MemoryError:
+        return _fail("the machine ran out of memory", OUT_OF_BUDGET)
+    except KeyboardInterrupt:
+        discard_drafts()
+        raise
+    print(output)
+    return status
+
+
+def _fail(message: str, status: int) -> int:
+    print(f"exactssp: {printable(message)}", file=sys.stderr)
+    return status
+
+
+def _answer(options: Namespace) -> tuple[str, int]:
+    answer: Answer = options.command(options)
+    progress.report("preparing the output")
+    if getattr(options, "json", False):
+        return json.dumps(display.json_data(answer.result) | dict(answer.data)), answer.status
+    if answer.result is None:
+        return "\n".join(map(printable, answer.remarks)), answer.status
+    from exactssp.display.text import WIDTH, render
+
+    report = display.describe(answer.result, options.rows)
+    report = replace(report, blocks=[*report.blocks, *((remark,) for remark in answer.remarks)])
+    is_terminal = sys.stdout.isatty()
+    width = min(shutil.get_terminal_size().columns, WIDTH) if is_terminal else WIDTH
+    return render(report, width=width, colour=is_terminal), answer.status
+
+
+def _with_progress(work: Callable[[], T]) -> T:
+    """Do `work` on another thread, so that this one can show its stage and hear Ctrl-C."""
+    status, context = progress.Status(), copy_context()
+    context.run(progress.watcher.set, status)
+    future: Future[T] = Future()
+
+    def work_and_report() -> None:
+        try:
+            future.set_result(context.run(work))
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=work_and_report, daemon=True).start()
+    if sys.stderr.isatty() and not wait([future], _QUIET_SECONDS).done:
+        from rich.console import Console
+
+        with Console(stderr=True).status(status.stage) as spinner:
+            while not wait([future], _REFRESH_SECONDS).done:
+                spinner.update(status.stage)
+    while not wait([future], _REFRESH_SECONDS).done:
+        pass
+    return future.result()

@@ -1,0 +1,133 @@
+"""Flat arrays that hold rows of unequal length, and columns that hold few distinct entries.
+
+Row r of a ragged array occupies positions `start[r]` up to `start[r + 1]`.
+"""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import compress
+from typing import Any, Generic, TypeAlias, TypeVar
+
+import numpy as np
+import numpy.typing as npt
+
+from exactssp.core.kernel import kernel
+
+Array: TypeAlias = npt.NDArray[Any]
+Index = np.int32
+T = TypeVar("T", covariant=True)
+U = TypeVar("U")
+
+
+def starts(lengths: npt.ArrayLike) -> Array:
+    """The `start` array of rows with these lengths."""
+    lengths = np.asarray(lengths)
+    start = np.zeros(len(lengths) + 1, Index)
+    np.cumsum(lengths, out=start[1:], dtype=Index)
+    return start
+
+
+def row_of(start: Array, position: int) -> int:
+    """The row that holds one position."""
+    return int(np.searchsorted(start, position, side="right")) - 1
+
+
+@kernel()
+def rows_of(start: Array) -> Array:
+    """The row that holds each position."""
+    rows = np.empty(start[-1], Index)
+    for row in range(len(start) - 1):
+        for position in range(start[row], start[row + 1]):
+            rows[position] = row
+    return rows
+
+
+def select_rows(start: Array, rows: Array) -> tuple[Array, Array]:
+    """The `start` array of the chosen rows, and the positions that they take from the original."""
+    return gather(start[rows], start[rows + 1])
+
+
+def gather(begin: Array, end: Array) -> tuple[Array, Array]:
+    """The `start` array of the spans `begin[r]:end[r]` laid end to end, and the positions in them."""
+    lengths = end - begin
+    start = starts(lengths)
+    return start, np.repeat(begin - start[:-1], lengths) + np.arange(start[-1], dtype=Index)
+
+
+def any_in_rows(start: Array, flags: Array) -> Array:
+    """Whether each row holds a true flag."""
+    running = starts(flags)[start]
+    result: Array = running[1:] > running[:-1]
+    return result
+
+
+def marks(size: int, positions: npt.ArrayLike) -> Array:
+    """A mask of length `size` that is true at `positions`."""
+    mask = np.zeros(size, np.bool_)
+    mask[np.asarray(positions, Index)] = True
+    return mask
+
+
+def objects(items: Iterable[Any]) -> Array:
+    """A flat array of Python objects, which numpy does not look into."""
+    return np.fromiter(items, object)
+
+
+@dataclass(frozen=True, eq=False)
+class Column(Generic[T]):
+    """A long sequence stored as positions in a short table: entry k is `table[index[k]]`."""
+
+    index: Array
+    table: Sequence[T]
+
+    @staticmethod
+    def of(entries: Sequence[Hashable]) -> "Column[Any]":
+        """Intern `entries`; the table lists them in order of first appearance."""
+        position = {entry: k for k, entry in enumerate(dict.fromkeys(entries))}
+        return Column(np.fromiter(map(position.__getitem__, entries), Index, len(entries)), tuple(position))
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    def __getitem__(self, position: int) -> T:
+        entry: T = self.table[self.index[position]]
+        return entry
+
+    def take(self, positions: Array) -> "Column[T]":
+        """The entries at `positions`, which may be a mask."""
+        return Column(self.index[positions], self.table)
+
+    def map(self, function: Callable[[T], U]) -> "Column[U]":
+        """Apply `function` once to each entry of the table."""
+        return Column(self.index, tuple(map(function, self.table)))
+
+    def where(self, test: Callable[[T], bool]) -> Array:
+        """A mask of the entries that pass `test`."""
+        passes = np.fromiter(map(test, self.table), np.bool_, len(self.table))
+        return passes[self.index] if passes.any() else np.zeros(len(self), np.bool_)
+
+    def replace(self, positions: Array, entries: "Column[T]") -> "Column[T]":
+        """A copy with `entries` at `positions`."""
+        index = self.index.copy()
+        index[positions] = entries.index + len(self.table)
+        return Column(index, (*self.table, *entries.table))
+
+    def used(self) -> "Column[T]":
+        """The same entries over a table in which each is used."""
+        is_used = marks(len(self.table), self.index)
+        if is_used.all():
+            return self
+        return Column(starts(is_used)[self.index], tuple(compress(self.table, is_used.tolist())))
+
+    def compact(self) -> "Column[T]":
+        """The same entries over a table in which each is used and stands once."""
+        used = self.used()
+        distinct = Column.of(used.table)
+        return Column(
+            used.index if len(distinct.table) == len(used.table) else distinct.index[used.index], distinct.table
+        )
+
+    def tolist(self) -> list[T]:
+        """Every entry, in order."""
+        entries: list[T] = objects(self.table)[self.index].tolist()
+        return entries

@@ -1,0 +1,37 @@
+"""The errors that exactssp raises. A refuted assumption is a result, never an error."""
+
+from collections.abc import Iterable
+from itertools import islice
+
+_LONGEST_QUOTE = 60
+_MOST_LISTED = 8
+
+
+class ExactSSPError(Exception):
+    """The root of every error that exactssp raises on purpose."""
+
+
+class InputError(ExactSSPError, ValueError):
+    """A model, file or argument cannot be used. The message names the place."""
+
+
+class BudgetError(ExactSSPError):
+    """The work needs more than its budget. The message says how to go on."""
+
+
+def quote(thing: object) -> str:
+    """Show a user's name or token in a message: delimited, short, and free of control characters."""
+    text = repr(thing)
+    return text if len(text) <= _LONGEST_QUOTE else f"{text[: _LONGEST_QUOTE - 4]}…{text[-3:]}"
+
+
+def quote_all(things: Iterable[object]) -> str:
+    """List the first few of `things` in a message."""
+    shown = [quote(thing) for thing in islice(things, _MOST_LISTED + 1)]
+    return ", ".join(shown[:_MOST_LISTED] + ["…"] * (len(shown) > _MOST_LISTED)) or "none"
+
+
+def counted(count: int, noun: str) -> str:
+    """ "1 state" or "1,200 states"."""
+    plural = noun[:-1] + "ies" if noun.endswith("y") else noun + ("es" if noun.endswith("s") else "s")
+    return f"{count:,} {noun if count == 1 else plural}"

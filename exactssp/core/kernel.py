@@ -1,0 +1,92 @@
+"""Array loops that are written once and run either interpreted or compiled by numba.
+
+Small inputs are interpreted, so they never wait for numba. So are arrays of Python objects, which lets
+one loop serve floats, residues and exact rationals.
+"""
+
+import functools
+import inspect
+import time
+from collections.abc import Callable
+from typing import Any, ClassVar, Generic, ParamSpec, TypeVar
+
+import numpy as np
+
+from exactssp.core import progress
+
+P = ParamSpec("P")
+R = TypeVar("R")
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Sizes count the bytes of a call's largest array. Calls between the two sizes are interpreted until the
+# process has lost about as much time to them as loading numba takes.
+NEVER_COMPILE_BELOW = 4_000
+ALWAYS_COMPILE_FROM = 200_000
+PATIENCE_SECONDS = 0.25
+
+_unregistered_helpers: list[Callable[..., Any]] = []
+
+
+def helper(function: F) -> F:
+    """Let kernels call `function`. Keep it in their file, since numba's cache watches no other."""
+    _unregistered_helpers.append(function)
+    return function
+
+
+def kernel(*, writes: tuple[str, ...] = ()) -> Callable[[Callable[P, R]], "Kernel[P, R]"]:
+    """Declare a kernel. It takes positional arguments and may change only the arrays named in `writes`."""
+    return lambda function: Kernel(function, writes)
+
+
+class Kernel(Generic[P, R]):
+    """A function that chooses, call by call, between the interpreter and compiled code."""
+
+    seconds_interpreted: ClassVar[float] = 0.0
+
+    def __init__(self, function: Callable[P, R], writes: tuple[str, ...]) -> None:
+        functools.update_wrapper(self, function)
+        self._function: Callable[..., R] = function
+        self._written = [name in writes for name in inspect.signature(function).parameters]
+        self._compiled: Callable[..., R] | None = None
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        # Uniformly read-only inputs also spare numba one compilation for each mix of array flags.
+        arguments = [arg if written else _read_only(arg) for arg, written in zip(args, self._written, strict=True)]
+        arrays = [arg for arg in arguments if isinstance(arg, np.ndarray)]
+        size = max(array.nbytes for array in arrays)
+        if size < NEVER_COMPILE_BELOW or any(array.dtype == object for array in arrays):
+            return self._interpret(arguments)
+        if self._compiled is None:
+            if size < ALWAYS_COMPILE_FROM and Kernel.seconds_interpreted < PATIENCE_SECONDS:
+                began = time.perf_counter()
+                result = self._interpret(arguments)
+                Kernel.seconds_interpreted += time.perf_counter() - began
+                return result
+            progress.report("loading compiled code (the first run after installing compiles it)")
+            self._compiled = _compile(self._function)
+        return self._compiled(*arguments)
+
+    def _interpret(self, arguments: list[Any]) -> R:
+        with np.errstate(all="ignore"):  # as in compiled code: integers wrap and floats overflow quietly
+            return self._function(*arguments)
+
+
+def _read_only(argument: Any) -> Any:
+    if isinstance(argument, np.ndarray) and argument.flags.writeable:
+        argument = argument.view()
+        argument.flags.writeable = False
+    return argument
+
+
+def _compile(function: Callable[..., R]) -> Callable[..., R]:
+    import numba.extending
+
+    while _unregistered_helpers:
+        numba.extending.register_jitable(error_model="numpy")(_unregistered_helpers.pop())
+    compiled = numba.njit(function, nogil=True, error_model="numpy")
+    try:
+        compiled.enable_caching()
+    except RuntimeError:
+        progress.report("compiling (no folder is writable, so the result cannot be kept)")
+    result: Callable[..., R] = compiled
+    return result

@@ -1,0 +1,145 @@
+"""Vectors of rationals, computed on whole arrays and never reduced to lowest terms.
+
+A gcd of two long numbers costs a hundred times their sum, so entries share one denominator wherever
+that is not wasteful. Numerators are machine integers for as long as a bound, checked before each
+operation, rules out overflow.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import gmpy2
+import numpy as np
+from gmpy2 import mpfr, mpq, mpz
+
+from exactssp.core.arrays import Array, objects
+from exactssp.core.numbers import Exact
+
+_MACHINE_LIMIT = 2**62
+_SPARE_BITS = 128
+_lcm = np.frompyfunc(gmpy2.lcm, 2, 1)
+_to_mpfr = np.frompyfunc(mpfr, 1, 1)
+
+
+def magnitude(integers: Any) -> Exact:
+    """The largest absolute value in an integer or an array of integers, and at least 1."""
+    if isinstance(integers, np.ndarray):
+        return max(mpz(integers.max(initial=1)), -mpz(integers.min(initial=0)))
+    return max(abs(integers), 1)
+
+
+def narrowed(integers: Array) -> Array:
+    """The same integers in machine words, if they fit."""
+    return integers.astype(np.int64) if magnitude(integers) < _MACHINE_LIMIT else integers
+
+
+def _is_machine(integers: Any) -> bool:
+    return not isinstance(integers, np.ndarray) or integers.dtype != object
+
+
+def _wide(integers: Any) -> Any:
+    return integers.astype(object, copy=False) if isinstance(integers, np.ndarray) else mpz(integers)
+
+
+def _times(left: Array, right: Any) -> Array:
+    """An array times an array or one integer, without overflow."""
+    is_single = not isinstance(right, np.ndarray)
+    if is_single and right == 1:
+        return left
+    product: Array
+    if _is_machine(left) and _is_machine(right) and magnitude(left) * magnitude(right) < _MACHINE_LIMIT:
+        product = left * (int(right) if is_single else right)
+    else:
+        product = _wide(left) * _wide(right)
+    return product
+
+
+@dataclass(frozen=True, eq=False)
+class Rationals:
+    """Entry k is `numerators[k]` over `denominators`, a positive integer or an array of them."""
+
+    numerators: Array
+    denominators: Any
+
+    @staticmethod
+    def of(numbers: Sequence[Exact]) -> "Rationals":
+        """From exact numbers."""
+        return Rationals.of_terms([x.numerator for x in numbers], [x.denominator for x in numbers])
+
+    @staticmethod
+    def of_terms(numerators: Sequence[Exact], denominators: Sequence[Exact]) -> "Rationals":
+        """From numerators and denominators, put over one denominator if that at most doubles their size."""
+        sizes = list(map(gmpy2.bit_length, denominators))
+        affordable = 2 * sum(sizes) // max(len(sizes), 1) + _SPARE_BITS
+        common = mpz(1)
+        for denominator in denominators:
+            if denominator != common and (common := gmpy2.lcm(common, denominator)).bit_length() > affordable:
+                return Rationals(objects(numerators), objects(denominators))
+        return Rationals(narrowed(objects(numerators) * (common // objects(denominators))), common)
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether all entries have one denominator."""
+        return not isinstance(self.denominators, np.ndarray)
+
+    def __len__(self) -> int:
+        return len(self.numerators)
+
+    def terms(self, position: int) -> tuple[Exact, Exact]:
+        """One entry's numerator and denominator, as stored."""
+        return mpz(self.numerators[position]), self.denominators if self.is_shared else self.denominators[position]
+
+    def __getitem__(self, position: int) -> Exact:
+        return mpq(*self.terms(position))
+
+    def tolist(self) -> list[Exact]:
+        """Every entry, in lowest terms."""
+        return [self[position] for position in range(len(self))]
+
+    def take(self, positions: Array) -> "Rationals":
+        """The entries at `positions`."""
+        return Rationals(
+            self.numerators[positions], self.denominators if self.is_shared else self.denominators[positions]
+        )
+
+    def __neg__(self) -> "Rationals":
+        return Rationals(-self.numerators, self.denominators)
+
+    def __mul__(self, other: "Rationals") -> "Rationals":
+        return Rationals(_times(self.numerators, other.numerators), self.denominators * other.denominators)
+
+    def __add__(self, other: "Rationals") -> "Rationals":
+        common = _lcm(self.denominators, other.denominators)
+        total = _times(self.numerators, common // self.denominators) + _times(
+            other.numerators, common // other.denominators
+        )
+        # Two terms below the limit cannot wrap, but their sum must be below it too to stay a machine integer.
+        return Rationals(_wide(total) if _is_machine(total) and magnitude(total) >= _MACHINE_LIMIT else total, common)
+
+    def __sub__(self, other: "Rationals") -> "Rationals":
+        return self + -other
+
+    def over_row_denominators(self, start: Array) -> tuple[Array, Any]:
+        """The numerators over one denominator for each row, and those denominators. No row is empty."""
+        if self.is_shared or not len(self):
+            return self.numerators, self.denominators
+        common = _lcm.reduceat(self.denominators, start[:-1])
+        return _times(self.numerators, np.repeat(common, np.diff(start)) // self.denominators), common
+
+    def sum_rows(self, start: Array) -> "Rationals":
+        """The sum of each row. No row is empty."""
+        terms, common = self.over_row_denominators(start)
+        if _is_machine(terms) and magnitude(terms) * magnitude(np.diff(start)) >= _MACHINE_LIMIT:
+            terms = _wide(terms)
+        return Rationals(np.add.reduceat(terms, start[:-1]) if len(terms) else terms, common)
+
+    def signs(self) -> Array:
+        """-1, 0 or 1 for each entry."""
+        signs: Array = np.sign(self.numerators).astype(np.int8)
+        return signs
+
+    def estimates(self) -> Array:
+        """Each entry as a float with an unlimited exponent: for guesses only."""
+        estimates: Array = _to_mpfr(_wide(self.numerators)) / _to_mpfr(self.denominators)
+        return estimates

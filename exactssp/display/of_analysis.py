@@ -1,0 +1,207 @@
+"""Reports on the results of `certify`, `solve` and `verify`."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from exactssp.analysis.certify import Certification
+from exactssp.analysis.solve import Solution
+from exactssp.analysis.verify import Verification
+from exactssp.analysis.witness import RecurrentClass
+from exactssp.core.errors import counted
+from exactssp.core.numbers import to_text
+from exactssp.display.report import (
+    Block,
+    Cell,
+    Label,
+    Number,
+    Paragraph,
+    Report,
+    Table,
+    about,
+    cost_word,
+    data_of,
+    listed,
+    report_of,
+    summary_of,
+)
+from exactssp.model import Model
+
+_MOST_CYCLES = 2
+
+
+def _gain(cycle: RecurrentClass) -> Paragraph:
+    return (f"average {cost_word(cycle.model)} ", Number(cycle.gain), " a step")
+
+
+def _cycle_table(cycle: RecurrentClass, rows: int) -> Table:
+    cells = (
+        (Label(state), Label(action), Number(cycle.distribution[state])) for state, action in cycle.actions.items()
+    )
+    return Table.cut(("state", "action", "share of steps"), cells, len(cycle.actions), rows)
+
+
+def _cycles(cycles: Sequence[RecurrentClass], rows: int) -> Iterator[Block]:
+    for cycle in cycles[:_MOST_CYCLES]:
+        yield ("This cycle never ends, and has ", *_gain(cycle), ":")
+        yield _cycle_table(cycle, rows)
+    if len(cycles) > _MOST_CYCLES:
+        yield (f"… and {counted(len(cycles) - _MOST_CYCLES, 'more such cycle')}.",)
+
+
+@report_of.register
+def _cycle(cycle: RecurrentClass, rows: int) -> Report:
+    return Report(
+        (f"A cycle of {counted(len(cycle.actions), 'state')} with ", *_gain(cycle), "."),
+        None,
+        [_cycle_table(cycle, rows)],
+    )
+
+
+@data_of.register
+def _cycle_data(cycle: RecurrentClass) -> dict[str, Any]:
+    return {
+        "actions": {str(state): str(action) for state, action in cycle.actions.items()},
+        "distribution": {str(state): to_text(share) for state, share in cycle.distribution.items()},
+        "gain": to_text(cycle.gain),
+    }
+
+
+def verdict_on(result: Certification) -> str:
+    """Whether Assumption 1.1 holds, and which parts fail."""
+    failed = [
+        part
+        for part, holds in (("(i)", result.proper_policy_exists), ("(ii)", result.improper_policies_diverge))
+        if not holds
+    ]
+    return (
+        f"Assumption 1.1 fails in part{'s' * (len(failed) - 1)} {' and '.join(failed)}"
+        if failed
+        else "Assumption 1.1 holds"
+    )
+
+
+def _bellman(result: Certification) -> str:
+    if result.holds:
+        return "has exactly one solution, the optimal value J*"
+    if result.improper_policies_diverge or any(cycle.gain for cycle in result.cycles):
+        return "has no finite solution"
+    return "has no finite solution or infinitely many, never just one"
+
+
+def _q_learning(result: Certification) -> str:
+    if not result.holds:
+        return "is covered by neither Theorem 2.1 nor Theorem 3.1"
+    theorem = "Theorem 2.1(i)" if result.all_policies_proper else "Theorem 3.1 with Theorem 2.1(ii)"
+    return f"converges to Q* with probability 1 by {theorem}, if the learner meets Assumption 2.1"
+
+
+@report_of.register
+def _certification(result: Certification, rows: int) -> Report:
+    word = "lose without bound" if result.model.maximize else "cost infinitely much"
+    answers = (
+        ("(i) Is some policy proper (sure to reach the goal)?", result.proper_policy_exists),
+        (f"(ii) Does every improper policy {word} from some state?", result.improper_policies_diverge),
+        ("Are all policies proper?", result.all_policies_proper),
+    )
+    blocks: list[Block] = [Table(("", ""), [(question, "yes" if answer else "no") for question, answer in answers])]
+    if result.trap:
+        blocks.append(
+            ("No action leaves this trap, so it never reaches the goal: ", *listed(result.trap, len(result.trap)), ".")
+        )
+    blocks += _cycles(result.cycles, rows)
+    blocks.append((f"Bellman's equation {_bellman(result)}. Q-learning {_q_learning(result)}.",))
+    return Report((f"{verdict_on(result)}.",), result.holds, blocks + about(result.model))
+
+
+def model_data(model: Model) -> dict[str, Any]:
+    """What the JSON form of every result says about its model."""
+    sizes = {"states": len(model.states), "pairs": model.pair_count, "outcomes": model.outcome_count}
+    return {"model": sizes | {"maximize": model.maximize}, "notes": list(model.origin.notes)}
+
+
+def _verdicts(result: Certification) -> dict[str, Any]:
+    return {
+        "holds": result.holds,
+        "proper_policy_exists": result.proper_policy_exists,
+        "improper_policies_diverge": result.improper_policies_diverge,
+        "all_policies_proper": result.all_policies_proper,
+        "trap": list(map(str, result.trap)),
+        "cycles": list(map(data_of, result.cycles)),
+        "bellman_equation": _bellman(result),
+        "q_learning": _q_learning(result),
+    }
+
+
+@data_of.register
+def _certification_data(result: Certification) -> dict[str, Any]:
+    policy = None if result.proper_policy is None else result.proper_policy.texts()
+    return _verdicts(result) | {"proper_policy": policy} | model_data(result.model)
+
+
+@summary_of.register
+def _solution_summary(solution: Solution) -> str:
+    return f"{'given policy' if solution.is_policy_given else 'optimal'} values {solution.values!r}"
+
+
+@report_of.register
+def _solution(solution: Solution, rows: int) -> Report:
+    model, infinite = solution.model, solution.values.infinite
+    aim = f"{'greatest' if model.maximize else 'least'} expected total {cost_word(model)}"
+    if solution.is_policy_given:
+        verdict = f"Evaluated exactly: the expected total {cost_word(model)} of the given policy."
+    elif solution.assumption.holds:
+        verdict = f"Solved exactly. Assumption 1.1 holds, so these values are J*, the {aim}."
+    else:
+        verdict = (
+            f"Solved exactly. {verdict_on(solution.assumption)}, so these values are the {aim} among policies that end."
+        )
+
+    def row(state: int) -> tuple[Cell, ...]:
+        action = "–" if infinite[state] and not solution.is_policy_given else Label(solution.policy.at(state))
+        return Label(model.states[state]), Number(solution.values.at(state)), action
+
+    states = np.flatnonzero(~model.is_goal)
+    blocks: list[Block] = [Table.cut(("state", "value", "action"), map(row, states[:rows].tolist()), len(states), rows)]
+    worst, best = ("inf", "-inf")[:: model.sign]
+    if doomed := int(np.count_nonzero(infinite > 0)):
+        reason = "the policy may never reach" if solution.is_policy_given else "no policy is sure to reach"
+        blocks.append((f"The value is {worst} at {counted(doomed, 'state')}, from which {reason} the goal.",))
+    if unbounded := int(np.count_nonzero(infinite < 0)):
+        blocks.append(
+            (
+                f"The value is {best} at {counted(unbounded, 'state')}, from which a gainful cycle can be repeated at will.",
+            )
+        )
+        blocks += _cycles(solution.cycles, rows)
+    return Report((verdict,), None, blocks + about(model))
+
+
+@data_of.register
+def _solution_data(solution: Solution) -> dict[str, Any]:
+    return {
+        "values": solution.values.texts(),
+        "policy": solution.policy.texts(),
+        "q_values": solution.q_values.texts(),
+        "is_policy_given": solution.is_policy_given,
+        "cycles": list(map(data_of, solution.cycles)),
+        "assumption": _verdicts(solution.assumption),
+    } | model_data(solution.model)
+
+
+@report_of.register
+def _verification(result: Verification, rows: int) -> Report:
+    if not result.accepted:
+        return Report((f"Rejected by the rule {result.rule}: {result.reason}.",), False, [])
+    model = (
+        "That is the model that was given."
+        if result.same_model
+        else "Pass a model to confirm that it is the one you mean."
+    )
+    return Report(("Accepted.",), True, [(result.claim,), (model,)])
+
+
+@data_of.register
+def _verification_data(result: Verification) -> dict[str, Any]:
+    return vars(result) | {"proved": dict(result.proved)}

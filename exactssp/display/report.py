@@ -1,0 +1,120 @@
+"""What a result has to say, apart from how it is drawn: a verdict, then paragraphs and tables.
+
+Plain strings are text. Nothing in a report is markup, so no name can become markup.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import singledispatch
+from itertools import islice
+from typing import Any, TypeAlias
+
+from exactssp.core.errors import counted
+from exactssp.core.numbers import Value, abridge
+from exactssp.model import Model, Name
+
+DEFAULT_ROWS = 12
+_LONGEST_NAME = 48
+_MOST_NAMES = 8
+
+
+@dataclass(frozen=True)
+class Label:
+    """A user's name for a state or an action."""
+
+    name: Name
+
+    def __str__(self) -> str:
+        text = str(self.name)
+        return text if len(text) <= _LONGEST_NAME else f"{text[: _LONGEST_NAME - 13]}…{text[-12:]}"
+
+
+@dataclass(frozen=True)
+class Number:
+    """An exact number, which is abridged if it is long."""
+
+    value: Value
+
+
+Cell: TypeAlias = str | Label | Number
+Paragraph: TypeAlias = tuple[Cell, ...]
+
+
+@dataclass(frozen=True)
+class Table:
+    """The first rows of a table, and how many more there are."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    omitted: int = 0
+
+    @staticmethod
+    def cut(header: Sequence[str], rows: Iterable[Sequence[Cell]], total: int, most: int) -> "Table":
+        """Take at most `most` of `total` rows, without building the others."""
+        return Table(header, list(islice(rows, most)), max(total - most, 0))
+
+
+Block: TypeAlias = Paragraph | Table
+
+
+@dataclass(frozen=True)
+class Report:
+    """`is_good` colours the verdict; None leaves it neutral."""
+
+    verdict: Paragraph
+    is_good: bool | None
+    blocks: Sequence[Block]
+
+
+@singledispatch
+def report_of(result: object, rows: int) -> Report:
+    """The report on a result, with at most `rows` rows in each table."""
+    raise TypeError(f"{type(result).__name__} has no report")
+
+
+@singledispatch
+def summary_of(result: object) -> str:
+    """The gist of a result in a few words."""
+    return "".join(map(cell_text, report_of(result, 0).verdict))
+
+
+@singledispatch
+def data_of(result: object) -> dict[str, Any]:
+    """A result as JSON data: complete, with every number as exact text."""
+    raise TypeError(f"{type(result).__name__} has no JSON form")
+
+
+def printable(text: str) -> str:
+    """`text` with control characters spelled out, so that they cannot steer a terminal."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def cell_text(cell: Cell) -> str:
+    """A cell as plain text."""
+    return abridge(cell.value) if isinstance(cell, Number) else printable(str(cell))
+
+
+def listed(names: Iterable[Name], total: int) -> Paragraph:
+    """The first few names, separated by commas."""
+    cells = [cell for name in islice(names, _MOST_NAMES) for cell in (", ", Label(name))][1:]
+    return (*cells, f" and {total - _MOST_NAMES:,} more") if total > _MOST_NAMES else tuple(cells)
+
+
+def cost_word(model: Model) -> str:
+    """What the model calls its numbers."""
+    return "reward" if model.maximize else "cost"
+
+
+def size_of(model: Model) -> str:
+    """The model's size and aim."""
+    goals = counted(int(model.is_goal.sum()), "goal")
+    return (
+        f"{counted(len(model.states), 'state')} ({goals}), {counted(model.pair_count, 'pair')}, "
+        f"{counted(model.outcome_count, 'outcome')}, and {'maximizes' if model.maximize else 'minimizes'} {cost_word(model)}"
+    )
+
+
+def about(model: Model) -> list[Block]:
+    """The closing lines of a report: which model it is on, and what reading it changed."""
+    notes = "".join(f" Note: {note}." for note in model.origin.notes)
+    return [(f"{model.origin.name or 'The model'} has {size_of(model)}.{notes}",)]

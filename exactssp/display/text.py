@@ -1,0 +1,49 @@
+"""Reports for the terminal."""
+
+import io
+
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table as RichTable
+from rich.text import Text
+
+from exactssp.display.report import Cell, Label, Number, Paragraph, Report, Table, cell_text
+
+WIDTH = 100
+_VERDICT_STYLES = {True: "bold green", False: "bold red", None: "bold"}
+
+
+def _styled(cell: Cell) -> Text:
+    return Text(cell_text(cell), style="cyan" if isinstance(cell, Label) else "")
+
+
+def _paragraph(cells: Paragraph, style: str = "") -> Text:
+    return Text.assemble(*map(_styled, cells), style=style)
+
+
+def _table(table: Table) -> Padding:
+    drawn = RichTable(box=None, pad_edge=False, show_header=any(table.header))
+    for position, title in enumerate(table.header):
+        is_numeric = any(isinstance(row[position], Number) for row in table.rows)
+        drawn.add_column(_styled(title), justify="right" if is_numeric else "left", overflow="fold")
+    for row in table.rows:
+        drawn.add_row(*map(_styled, row))
+    return Padding(drawn, (0, 0, 0, 2), expand=False)
+
+
+def render(report: Report, *, width: int = WIDTH, colour: bool = False) -> str:
+    """The report as lines of at most `width` columns."""
+    page = io.StringIO()
+    console = Console(
+        file=page, width=width, force_terminal=colour, force_jupyter=False, color_system="standard" if colour else None
+    )
+    console.print(_paragraph(report.verdict, _VERDICT_STYLES[report.is_good]))
+    for block in report.blocks:
+        console.print()
+        if isinstance(block, Table):
+            console.print(_table(block))
+            if block.omitted:
+                console.print(Text(f"  … and {block.omitted:,} more", style="dim"))
+        else:
+            console.print(_paragraph(block))
+    return "\n".join(line.rstrip() for line in page.getvalue().splitlines())

@@ -1,0 +1,196 @@
+"""Sparse Gaussian elimination, written once for floats, residues modulo a prime and exact rationals.
+
+The system has weights w_ij and a leak l_i for each state:
+
+    (l_i + Σ_j w_ij) x_i = b_i + Σ_j w_ij x_j.
+
+For a Markov chain the weights are probabilities and only a state that stops leaks. As in the method of
+Grassmann, Taksar and Heyman, each pivot is summed from the weights that remain, never subtracted from 1.
+So floats keep their relative accuracy even when the chain takes 1e30 steps to end.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from heapq import heappop, heappush
+from typing import Any
+
+import numpy as np
+
+from exactssp.core.arrays import Array, Index
+from exactssp.core.kernel import helper, kernel
+from exactssp.engine.graph import Components, strong_components
+from exactssp.engine.ordering import elimination_order
+
+PRIME_LIMIT = 2**50
+"""Below this, a float quotient of two residues' product by the prime is off by less than 1."""
+
+
+@dataclass(frozen=True, eq=False)
+class Pattern:
+    """Where the weights are: row i has one in each column of `column[begin[i]:end[i]]`."""
+
+    begin: Array
+    end: Array
+    column: Array
+
+    @cached_property
+    def components(self) -> Components:
+        return strong_components(self.begin, self.end, self.column)
+
+    @cached_property
+    def order(self) -> Array:
+        return elimination_order(self.begin, self.end, self.column, self.components)
+
+
+class Factors:
+    """A factored system whose k-th weight is `table[index[k]]`. With a `prime`, numbers are residues."""
+
+    def __init__(self, pattern: Pattern, index: Array, table: Array, leak: Array, prime: int | None = None) -> None:
+        self._order, self._blocks, self._prime = pattern.order, pattern.components.start, prime
+        self._parts = _factor(
+            pattern.begin, pattern.end, pattern.column, index, table, leak, self._order, self._blocks, prime
+        )
+
+    @property
+    def is_singular(self) -> bool:
+        """Whether a pivot was zero."""
+        return not self._parts[-1].all()
+
+    def solve(self, constants: Array) -> Array:
+        """The solution x for b = `constants`."""
+        return _substitute(*self._parts, self._order, self._blocks, constants, self._prime)
+
+
+@helper
+def _plus(left: Any, right: Any, prime: int | None) -> Any:
+    total = left + right
+    if prime is None:
+        return total
+    return total - prime if total >= prime else total
+
+
+@helper
+def _times(left: Any, right: Any, prime: int | None) -> Any:
+    if prime is None:
+        return left * right
+    # Both products wrap around, but their difference lies between -prime and 2 * prime.
+    rest = left * right - np.int64(float(left) * float(right) * (1.0 / prime)) * prime
+    rest += prime if rest < 0 else 0
+    return rest - prime if rest >= prime else rest
+
+
+@helper
+def _inverse(number: Any, prime: int | None) -> Any:
+    if prime is None:
+        return 1 / number
+    larger, smaller, previous, factor = prime, number, 0, 1
+    while smaller > 1:
+        quotient = larger // smaller
+        larger, smaller, previous, factor = smaller, larger - quotient * smaller, factor, previous - quotient * factor
+    return smaller * (factor + prime if factor < 0 else factor)
+
+
+@helper
+def _grown(array: Array, used: int, needed: int) -> Array:
+    larger = np.empty(2 * needed, array.dtype)
+    for position in range(used):
+        larger[position] = array[position]
+    return larger
+
+
+@kernel()
+def _factor(
+    begin: Array, end: Array, column: Array, index: Array, table: Array, leak: Array, order: Array,
+    blocks: Array, prime: int | None,
+) -> tuple[Array, Array, Array, Array, Array]:  # fmt: skip
+    """Eliminate row by row. Rows and columns of the result count positions in `order`.
+
+    Row r holds its weights on earlier states from `row_start[r]`, and from `split[r]` those on later
+    states, divided by the pivot. Columns in earlier blocks are known by then and cause no fill.
+    """
+    count = len(order)
+    position, needed = np.empty(count, Index), 0
+    for row in range(count):
+        position[order[row]] = row
+        needed += end[row] - begin[row]
+    row_start, split = np.zeros(count + 1, np.int64), np.empty(count, np.int64)
+    columns, weights = np.empty(2 * needed, Index), np.empty(2 * needed, table.dtype)
+    inverse_pivot, escape, work = (
+        np.empty(count, table.dtype),
+        np.empty(count, table.dtype),
+        np.empty(count, table.dtype),
+    )
+    touched_by, later = np.full(count, -1, Index), np.empty(count, Index)
+    earlier = [np.int64(0) for _ in range(0)]
+    used = 0
+    for block in range(len(blocks) - 1):
+        low, high = blocks[block], blocks[block + 1]
+        for row in range(low, high):
+            state = order[row]
+            needed = used + (end[state] - begin[state]) + (high - low)
+            if needed > len(columns):
+                columns, weights = _grown(columns, used, needed), _grown(weights, used, needed)
+            outflow, later_count = leak[state], 0
+            touched_by[row], work[row] = row, outflow  # returns to the state itself collect here, unused
+            for edge in range(begin[state], end[state]):
+                other, weight = position[column[edge]], table[index[edge]]
+                if other < low:
+                    columns[used], weights[used] = other, weight
+                    used += 1
+                    outflow = _plus(outflow, weight, prime)
+                elif touched_by[other] == row:
+                    work[other] = _plus(work[other], weight, prime)
+                else:
+                    touched_by[other], work[other] = row, weight
+                    if other < row:
+                        heappush(earlier, np.int64(other))
+                    else:
+                        later[later_count] = other
+                        later_count += 1
+            while earlier:
+                pivot = heappop(earlier)
+                share = work[pivot]
+                columns[used], weights[used] = pivot, share
+                used += 1
+                outflow = _plus(outflow, _times(share, escape[pivot], prime), prime)
+                for entry in range(split[pivot], row_start[pivot + 1]):
+                    other, weight = columns[entry], _times(share, weights[entry], prime)
+                    if touched_by[other] == row:
+                        work[other] = _plus(work[other], weight, prime)
+                    else:
+                        touched_by[other], work[other] = row, weight
+                        if other < row:
+                            heappush(earlier, np.int64(other))
+                        else:
+                            later[later_count] = other
+                            later_count += 1
+            total = outflow
+            for slot in range(later_count):
+                total = _plus(total, work[later[slot]], prime)
+            inverse_pivot[row] = _inverse(total, prime)
+            escape[row], split[row] = _times(outflow, inverse_pivot[row], prime), used
+            for slot in range(later_count):
+                columns[used], weights[used] = later[slot], _times(work[later[slot]], inverse_pivot[row], prime)
+                used += 1
+            row_start[row + 1] = used
+    return row_start, split, columns[:used], weights[:used], inverse_pivot
+
+
+@kernel()
+def _substitute(
+    row_start: Array, split: Array, columns: Array, weights: Array, inverse_pivot: Array, order: Array,
+    blocks: Array, constants: Array, prime: int | None,
+) -> Array:  # fmt: skip
+    known, solution = np.empty(len(order), constants.dtype), np.empty(len(order), constants.dtype)
+    for block in range(len(blocks) - 1):
+        for row in range(blocks[block], blocks[block + 1]):
+            total = constants[order[row]]
+            for entry in range(row_start[row], split[row]):
+                total = _plus(total, _times(weights[entry], known[columns[entry]], prime), prime)
+            known[row] = _times(total, inverse_pivot[row], prime)
+        for row in range(blocks[block + 1] - 1, blocks[block] - 1, -1):
+            total = known[row]
+            for entry in range(split[row], row_start[row + 1]):
+                total = _plus(total, _times(weights[entry], known[columns[entry]], prime), prime)
+            known[row] = solution[order[row]] = total
+    return solution

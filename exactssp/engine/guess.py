@@ -1,0 +1,135 @@
+"""Policy iteration in floats. It only proposes policies: nothing here decides an answer."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from exactssp.core import progress
+from exactssp.core.arrays import Array, Index
+from exactssp.core.kernel import kernel
+from exactssp.engine.elimination import Factors, Pattern
+from exactssp.engine.graph import STOP, UNREACHED, Components
+from exactssp.engine.problem import Problem
+
+_NOISE = 2.0**-46
+"""A change below this share of the terms that make it up may be rounding."""
+
+_SWEEPS_PER_ROUND = 6
+_MOST_ROUNDS = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Guess:
+    """A policy with its chain. Unless the chain has a closed component, `values` estimates its values."""
+
+    policy: Array
+    chain: Pattern
+    values: Array
+
+
+def likeliest_policy(problem: Problem, usable: Array) -> Array:
+    """A policy that stops where no goal can be reached, and elsewhere is most likely to near one.
+
+    A policy that is merely proper can take so long to end that its values overflow.
+    """
+    graph = problem.graph
+    distance, policy = graph.paths_to(graph.is_goal, usable)
+    _prefer_likely(
+        graph.pair_start, graph.outcome_start, graph.successor, problem.probability.index,
+        problem.float_probabilities, usable, distance, policy,
+    )  # fmt: skip
+    return policy
+
+
+@kernel(writes=("policy",))
+def _prefer_likely(
+    pair_start: Array, outcome_start: Array, successor: Array, index: Array, table: Array, usable: Array,
+    distance: Array, policy: Array,
+) -> None:  # fmt: skip
+    for state in range(len(policy)):
+        if policy[state] == STOP or pair_start[state + 1] - pair_start[state] == 1:
+            continue
+        best = 0.0
+        for pair in range(pair_start[state], pair_start[state + 1]):
+            chance = 0.0
+            for outcome in range(outcome_start[pair], outcome_start[pair + 1]):
+                if UNREACHED < distance[successor[outcome]] < distance[state]:
+                    chance += table[index[outcome]]
+            if usable[pair] and chance > best:
+                best, policy[state] = chance, pair
+
+
+def estimate(problem: Problem, policy: Array, chain: Pattern, costs: Array) -> Array:
+    """The values, in floats, of a policy that surely stops."""
+    stops = policy == STOP
+    if stops.all():
+        return np.zeros(len(policy))
+    factors = Factors(chain, problem.probability.index, problem.float_probabilities, stops.astype(np.float64))
+    return factors.solve(np.where(stops, 0.0, costs[policy]))
+
+
+def improve(
+    problem: Problem, usable: Array, components: Components, costs: Array, policy: Array, chain: Pattern
+) -> Guess:
+    """Improve a policy that surely stops until no gain shows in floats, or until it closes a class."""
+    graph = problem.graph
+    policy, costs = policy.copy(), np.where(usable, costs, np.inf)
+    for round_number in range(1, _MOST_ROUNDS + 1):
+        progress.report(f"looking for a good policy: round {round_number}")
+        values = estimate(problem, policy, chain, costs)
+        switches, is_settled = _sweep(
+            graph.pair_start, graph.outcome_start, graph.successor, problem.probability.index,
+            problem.float_probabilities, costs, components.order, components.start,
+            _SWEEPS_PER_ROUND * round_number, values, policy,
+        )  # fmt: skip
+        if switches:
+            chain = problem.chain(policy)
+        if is_settled or not switches or chain.components.is_closed.any():
+            break
+    return Guess(policy, chain, values)
+
+
+@kernel(writes=("values", "policy"))
+def _sweep(
+    pair_start: Array, outcome_start: Array, successor: Array, index: Array, table: Array, costs: Array,
+    order: Array, blocks: Array, most_sweeps: int, values: Array, policy: Array,
+) -> tuple[int, bool]:  # fmt: skip
+    """Gauss-Seidel sweeps, one component at a time: the number of switches, and whether all values settled.
+
+    Values start at the policy's own and only fall, so a class that the switches close has negative gain.
+    """
+    switches, is_settled = 0, True
+    for block in range(len(blocks) - 1):
+        low, high = blocks[block], blocks[block + 1]
+        moved = False
+        for sweep in range(most_sweeps):
+            moved = False
+            for step in range(high - low):
+                # Finishing order suits most edges, and now and then its reverse serves the rest.
+                state = order[high - 1 - step if sweep % 3 == 2 else low + step]
+                current, current_size, best, best_size, choice = 0.0, 0.0, np.inf, 0.0, Index(STOP)
+                for pair in range(pair_start[state], pair_start[state + 1]):
+                    total, size, leaving, loops = costs[pair], abs(costs[pair]), 0.0, False
+                    for outcome in range(outcome_start[pair], outcome_start[pair + 1]):
+                        if successor[outcome] == state:
+                            loops = True
+                        else:
+                            term = table[index[outcome]] * values[successor[outcome]]
+                            total, size, leaving = total + term, size + abs(term), leaving + table[index[outcome]]
+                    if loops:
+                        total, size = total / leaving, size / leaving if leaving else 0.0
+                    if pair == policy[state]:
+                        current, current_size = total, size
+                    elif total < best:
+                        best, best_size, choice = total, size, Index(pair)
+                if best < current - _NOISE * (current_size + best_size):
+                    current, policy[state] = best, choice
+                    switches += 1
+                if current < values[state] - _NOISE * current_size:
+                    moved = high - low > 1
+                if current > -np.inf:
+                    values[state] = current
+            if not moved:
+                break
+        is_settled = is_settled and not moved
+    return switches, is_settled

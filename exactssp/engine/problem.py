@@ -1,0 +1,100 @@
+"""A model as the engine sees it: a graph, probabilities, and one expected cost to minimize for each pair."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from exactssp.core.arrays import Array, Column, Index, any_in_rows, select_rows
+from exactssp.core.interning import distinct_rows, paired
+from exactssp.core.numbers import Exact
+from exactssp.core.rationals import Rationals
+from exactssp.engine.elimination import Pattern
+from exactssp.engine.graph import STOP, Graph
+from exactssp.model import Model
+
+
+@dataclass(frozen=True, eq=False)
+class Vector:
+    """An exact number for each state or pair: entry k is `table[index[k]]`."""
+
+    index: Array
+    table: Rationals
+
+    @staticmethod
+    def zeros(size: int) -> "Vector":
+        return Vector(np.zeros(size, Index), Rationals.of([0]))
+
+    def __getitem__(self, position: int) -> Exact:
+        return self.table[self.index[position]]
+
+    def signs(self) -> Array:
+        """-1, 0 or 1 for each entry."""
+        signs: Array = self.table.signs()[self.index]
+        return signs
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Minimize the expected total of `cost`. A *policy* is an array with a pair, or STOP, for each state."""
+
+    graph: Graph
+    probability: Column[Exact]
+    cost: Column[Exact]
+
+    @staticmethod
+    def of(model: Model) -> "Problem":
+        graph = Graph(model.pair_start, model.outcome_start, model.successor, model.owner)
+        return Problem(graph, model.probability, expected_costs(model).map(lambda cost: cost * model.sign))
+
+    @cached_property
+    def exact_probabilities(self) -> Rationals:
+        """The table of `probability`, for array arithmetic."""
+        return Rationals.of(self.probability.table)
+
+    @cached_property
+    def exact_costs(self) -> Rationals:
+        """The table of `cost`, for array arithmetic."""
+        return Rationals.of(self.cost.table)
+
+    @cached_property
+    def float_probabilities(self) -> Array:
+        """The table of `probability`, for guesses."""
+        return np.array(list(map(float, self.probability.table)))
+
+    @cached_property
+    def cost_unit(self) -> Exact:
+        """The largest magnitude of a cost. Guesses count in this unit, so that no cost overflows."""
+        return max(map(abs, self.cost.table), default=0) or 1
+
+    @cached_property
+    def float_costs(self) -> Array:
+        """Each pair's cost in `cost_unit`s, for guesses."""
+        costs: Array = np.array([float(cost / self.cost_unit) for cost in self.cost.table])[self.cost.index]
+        return costs
+
+    def chain(self, policy: Array) -> Pattern:
+        """The Markov chain of `policy`; its entries are numbered like the outcomes."""
+        start = self.graph.outcome_start
+        end = start[1:][policy] if len(start) > 1 else np.zeros_like(policy)
+        end[policy == STOP] = start[STOP]
+        return Pattern(start[policy], end, self.graph.successor)
+
+
+def expected_costs(model: Model) -> Column[Exact]:
+    """g(i,u) for each pair, in the user's sign."""
+    start, index = model.outcome_start, model.cost.index
+    costs = model.cost.take(start[:-1])
+    changes = np.zeros(len(index), np.bool_)
+    np.not_equal(index[1:], index[:-1], out=changes[1:])
+    changes[start[:-1]] = False
+    if not changes.any():
+        return costs
+    random = np.flatnonzero(any_in_rows(start, changes))
+    kind, first = distinct_rows(
+        np.empty(0, np.int64), paired(model.probability.index, index), start[random], start[random + 1]
+    )
+    row_start, outcomes = select_rows(start, random[first])
+    probabilities = Rationals.of(model.probability.table).take(model.probability.index[outcomes])
+    means = (probabilities * Rationals.of(model.cost.table).take(index[outcomes])).sum_rows(row_start)
+    return costs.replace(random, Column(kind, means.tolist())).compact()

@@ -1,0 +1,58 @@
+"""`load` and `save`, which choose a format by the file's extension."""
+
+import os
+from collections.abc import Callable
+from typing import IO
+
+from exactssp.core import progress
+from exactssp.core.errors import InputError, quote
+from exactssp.formats import csv_format, drn, json_format
+from exactssp.formats.draft import Draft, finish
+from exactssp.formats.files import PathLike, extension, writing
+from exactssp.formats.options import Options
+from exactssp.formats.rows import goal_list
+from exactssp.model import Model, Name, checked
+
+_READERS: dict[str, Callable[[PathLike, Options], Draft]] = {
+    ".csv": csv_format.read,
+    ".tsv": csv_format.read,
+    ".json": json_format.read,
+    ".drn": drn.read,
+}
+_WRITERS: dict[str, Callable[[Model, IO[str]], tuple[str, ...]]] = {
+    ".csv": csv_format.write,
+    ".json": json_format.write,
+    ".drn": drn.write,
+}
+
+
+def load(
+    path: PathLike, *, goal: Name | list[Name] = None, cost: str | None = None, maximize: bool = False,
+    strict: bool = False,
+) -> Model:  # fmt: skip
+    """Read a model from a file, which may be compressed as .xz or .gz.
+
+    `goal` names the goal state, or the goal label of a model checker's file; it may be a list. `cost`
+    names a reward model or a CSV column. The model maximizes if `maximize` is set or the file says so.
+    `strict` refuses to read rounded numbers as the fractions behind them. Raises `InputError`, naming
+    the place, if the file is not a model.
+    """
+    progress.report("reading the model")
+    options = Options([] if goal is None else goal_list(goal), cost, maximize, strict)
+    return finish(_READERS[_known_extension(path, list(_READERS))](path, options), strict=strict)
+
+
+def save(model: Model, path: PathLike) -> tuple[str, ...]:
+    """Write a model as .csv, .json or .drn, whole or not at all. Returns a note on anything the format drops."""
+    progress.report("writing the model")
+    write = _WRITERS[_known_extension(path, list(_WRITERS))]
+    with writing(path) as file:
+        return write(checked(model), file)
+
+
+def _known_extension(path: PathLike, known: list[str]) -> str:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"expected a path but got {quote(path)}")
+    if extension(path) not in known:
+        raise InputError(f"{path}: the name must end in {', '.join(known)}, optionally followed by .xz or .gz")
+    return extension(path)

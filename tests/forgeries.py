@@ -1,0 +1,91 @@
+"""For each rule of the checker, a certificate that breaks that rule and no other."""
+
+import copy
+
+import exactssp
+from exactssp.analysis.certificate import certificate_of
+
+
+def about(text, **claims):
+    """A certificate on the model "state action next probability cost; ...", whose last state is the goal."""
+    return certificate_of(exactssp.from_rows([row.split() for row in text.split(";")]), claims)
+
+
+def with_model(certificate, **columns):
+    edited = copy.deepcopy(certificate)
+    edited["model"].update(columns)
+    return edited
+
+
+def cycle(states, actions, distribution, gain):
+    return {"states": states, "actions": actions, "distribution": distribution, "gain": gain}
+
+
+def values(numbers, policy, rank, classes=(), descent=None, given=False):
+    return {
+        "given": given,
+        "values": numbers.split(),
+        "policy": policy,
+        "rank": rank,
+        "classes": list(classes),
+        "descent": descent,
+    }
+
+
+def diverges(level, potential, rank, trap=None):
+    return {"verdict": True, "trap": trap, "level": level, "potential": potential.split(), "rank": rank}
+
+
+def stays_cheap(classes, rank):
+    return {"verdict": False, "classes": classes, "rank": rank}
+
+
+def wait(cost):
+    return f"s wait s 1 {cost}; s go goal 1 4"
+
+
+EXIT = about("s a goal 1 1; s b goal 1 2", all_policies_proper={"verdict": True, "rank": [1, 0]})
+SWING = "s go u 1 -1; s exit goal 1 0; u back s 1/2 1; u back u 1/2 1"
+TWO_LOOPS = "s stay s 1 -3; u stay u 1 1"
+GAMBLE = "s gamble goal 1/2 0; s gamble d 1/2 0; s safe goal 1 7; d stay d 1 0"
+LURE = "s in u 1 5; s exit goal 1 0; u spin u 1 -1; u exit goal 1 0"
+SPIN = cycle([1], [0], ["1"], "-1")
+
+FORGERIES = {
+    "model-law": with_model(EXIT, probabilities=["1/2", "1"]),
+    "model-names": with_model(EXIT, actions=["a", "a"]),
+    "no-goal": about(wait(1), proper_policy_exists={"verdict": False, "trap": [0, 1]}),
+    "trap-closed": about(wait(1), proper_policy_exists={"verdict": False, "trap": [0]}),
+    "loop-closed": about("s go goal 1 1", all_policies_proper={"verdict": False, "states": [0], "actions": [0]}),
+    "all-proper-rank": about(wait(1), all_policies_proper={"verdict": True, "rank": [1, 0]}),
+    "proper-rank": about("s stay s 1 1", proper_policy_exists={"verdict": True, "policy": [0, 0], "rank": [1, 0]}),
+    "level": about("s go u 1 1; u back s 1 -5", improper_policies_diverge=diverges([0, 1, 0], "0 0 0", [0, 0, 0])),
+    "potential-slack": about(wait(-1), improper_policies_diverge=diverges([1, 0], "0 0", [0, 0])),
+    "potential-rank": about(wait(0), improper_policies_diverge=diverges([1, 0], "0 0", [1, 0])),
+    "class-connected": about(
+        TWO_LOOPS, improper_policies_diverge=stays_cheap([cycle([0, 1], [0, 0], ["1/2", "1/2"], "-1")], [0, 0, 0])
+    ),
+    "class-distribution": about(
+        wait(1), improper_policies_diverge=stays_cheap([cycle([0], [0], ["-1"], "-1")], [0, 0])
+    ),
+    "class-invariant": about(
+        SWING, improper_policies_diverge=stays_cheap([cycle([0, 1], [0, 0], ["1/2", "1/2"], "0")], [0, 0, 0])
+    ),
+    "class-gain": about(
+        SWING, improper_policies_diverge=stays_cheap([cycle([0, 1], [0, 0], ["1/3", "2/3"], "0")], [0, 0, 0])
+    ),
+    "cheap-gain": about(wait(1), improper_policies_diverge=stays_cheap([cycle([0], [0], ["1"], "1")], [0, 0])),
+    "cheap-rank": about(TWO_LOOPS, improper_policies_diverge=stays_cheap([cycle([0], [0], ["1"], "-3")], [0, 1, 0])),
+    "goal-value": about("s go goal 1 1", values=values("6 5", [0, 0], [1, 0])),
+    "doomed": about(wait(1), values=values("inf 0", [0, 0], [1, 0])),
+    "policy-safe": about(GAMBLE, values=values("0 inf 0", [0, 0, 0], [1, 0, 0])),
+    "policy-rank": about(wait(0), values=values("0 0", [0, 0], [1, 0])),
+    "unbounded-gain": about(wait(0), values=values("-inf 0", [1, 0], [1, 0], [cycle([0], [0], ["1"], "0")], [0, 0])),
+    "unbounded-rank": about(
+        "s exit goal 1 0; u spin u 1 -1; u exit goal 1 0",
+        values=values("-inf -inf 0", [0, 1, 0], [1, 1, 0], [SPIN], [1, 0, 0]),
+    ),
+    "bounded": about(LURE, values=values("0 -inf 0", [1, 1, 0], [1, 1, 0], [SPIN], [0, 0, 0])),
+    "bellman-slack": about("s a goal 1 1; s b goal 1 2", values=values("2 0", [1, 0], [1, 0])),
+    "policy-slack": about("s go goal 1 1", values=values("0 0", [0, 0], [1, 0])),
+}
