@@ -37,7 +37,8 @@ def check_against_enumeration(model):
     laws, costs = brute_force.tables(model)
     for pair, law in laws.items():
         ahead = [probability * model.sign * solution.values[state] for state, probability in law.items()]
-        assert model.sign * solution.q_values[pair] == (math.inf if math.inf in ahead else costs[pair] + sum(ahead))
+        infinite = [term for term in ahead if isinstance(term, float)]
+        assert model.sign * solution.q_values[pair] == (max(infinite) if infinite else costs[pair] + sum(ahead))
         assert number(solution.q_values.texts()[str(pair[0])][pair[1]]) == solution.q_values[pair]
     for cycle in result.cycles + solution.cycles:
         rows, paid = (

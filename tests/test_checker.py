@@ -137,7 +137,7 @@ def test_hostile_json_is_malformed(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["1e999999999", "1/0", "0.5", " 1", "１", "1" * (checker.MAX_DIGITS + 1)], ids=range(6)
+    "text", ["1e999999999", "1/0", "0.5", " 1", "\uff11", "1" * (checker.MAX_DIGITS + 1)], ids=range(6)
 )
 def test_only_plain_fractions_are_numbers(text):
     certificate = copy.deepcopy(exactssp.certify(case("paper-example")).certificate)

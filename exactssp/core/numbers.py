@@ -72,11 +72,11 @@ def _parse_decimal(part: str, text: str) -> Parsed:
 
 def exact(number: object) -> Exact:
     """Convert an argument. A float stands for the shortest decimal that prints as it, so 0.1 is 1/10."""
-    if isinstance(number, numbers.Rational) and not isinstance(number, bool):
+    if isinstance(number, bool) or not isinstance(number, str | Decimal | numbers.Real):
+        raise InputError(f"{quote(number)} is not a number")
+    if isinstance(number, numbers.Rational):
         return mpq(int(number.numerator), int(number.denominator))
-    if isinstance(number, str | Decimal | numbers.Real):
-        return parse(str(number)).value
-    raise InputError(f"{quote(number)} is not a number")
+    return parse(str(number)).value
 
 
 class LongFraction(Fraction):
@@ -133,7 +133,7 @@ def abridge(number: Exact | Value, longest: int = 24) -> str:
     """A number for reading: exact if it is short, and otherwise rounded and marked with ≈.
 
     >>> abridge(Fraction(-7, 3)), abridge(Fraction(2**100, 3**60))
-    ('-7/3', '≈29.9035921191')
+    ('-7/3', '≈29.9036556632')
     """
     if isinstance(number, float):
         return str(number)

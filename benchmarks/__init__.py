@@ -1,0 +1,1 @@
+"""Benchmarks, and the check of published answers. docs/performance.md says how to run them."""
