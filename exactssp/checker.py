@@ -22,6 +22,7 @@ from typing import Any
 FORMAT, VERSION = "exactssp-certificate", 1
 MAX_BYTES, MAX_DIGITS = 2**31 - 1, 2_000_000
 NUMBER = re.compile(r"(-?)([0-9]+)(?:/([1-9][0-9]*))?")
+VALUE_KEYS = ("given", "values", "policy", "rank", "classes", "descent")
 Ratio = tuple[int, int]  # a numerator and a positive denominator, not necessarily coprime
 
 
@@ -119,7 +120,8 @@ class Model:
         top, bottom = total(law)
         if top != bottom or min(law, default=(0,))[0] <= 0:
             self.refuse("model-law", [self.kind.index(kind)], "the probabilities are not positive with sum 1")
-        return law, total((self.sign * p * c, q * d) for (p, q), (c, d) in zip(law, map(self.ratio, prices), strict=True))
+        terms = zip(law, map(self.ratio, prices), strict=True)
+        return law, total((self.sign * p * c, q * d) for (p, q), (c, d) in terms)
 
     def ratio(self, text: Any) -> Ratio:
         match = NUMBER.fullmatch(text) if type(text) is str and len(text) <= MAX_DIGITS else None
@@ -161,6 +163,13 @@ class Model:
             else:
                 stuck.append(pair)
         return stuck
+
+    def require_lowering(self, rule: str, pairs: Iterable[int], rank: Any) -> None:
+        self.refuse(rule, self.not_lowering(pairs, rank), "it cannot lower the rank")
+
+    def rank_within(self, states: set[int], rank: Any) -> list[int]:
+        """`rank`, with every state outside `states` put on top."""
+        return [r if state in states else 2**31 - 1 for state, r in enumerate(naturals(rank, "a rank", self.size))]
 
     def stranded(self, states: Iterable[int], pairs: Iterable[int], rank: Any) -> Iterable[int]:
         """A pair of each of `states` at which none of `pairs` can lower the rank."""
@@ -242,8 +251,7 @@ def check_all_proper(model: Model, claim: Any) -> bool:
     if not verdict_of(claim):
         check_loop(model, *fields(claim, "verdict", "states", "actions")[1:])
         return False
-    rank = fields(claim, "verdict", "rank")[1]
-    model.refuse("all-proper-rank", model.not_lowering(range(len(model.next)), rank), "it cannot lower the rank")
+    model.require_lowering("all-proper-rank", range(len(model.next)), fields(claim, "verdict", "rank")[1])
     return True
 
 
@@ -252,7 +260,7 @@ def check_proper_exists(model: Model, claim: Any) -> bool:
         check_trap(model, fields(claim, "verdict", "trap")[1])
         return False
     _, policy, rank = fields(claim, "verdict", "policy", "rank")
-    model.refuse("proper-rank", model.not_lowering(model.chosen(range(model.size), policy), rank), "it cannot lower the rank")
+    model.require_lowering("proper-rank", model.chosen(range(model.size), policy), rank)
     return True
 
 
@@ -275,34 +283,34 @@ def check_divergence(model: Model, claim: Any) -> bool:
 
 
 def check_values(model: Model, claim: Any) -> dict[str, Any]:
-    given, values, policy, rank, sections, descent = fields(claim, "given", "values", "policy", "rank", "classes", "descent")
+    given, values, policy, rank, lures, descent = fields(claim, *VALUE_KEYS)
     require(type(given) is bool, "format", "given is not true or false")
     array(values, "values", model.size, str)
-    worst, best = ("inf", "-inf")[:: model.sign]
-    doomed, unbounded = ({state for state, text in enumerate(values) if text == end} for end in (worst, best))
-    infinite, owner = doomed | unbounded, model.owner
+    ends = ("inf", "-inf")[:: model.sign]
+    doomed, unbounded = ({state for state, text in enumerate(values) if text == end} for end in ends)
+    infinite, owner, ahead = doomed | unbounded, model.owner, model.next
     at_goals = {text for text, count in zip(values, model.counts, strict=True) if not count}
-    require(all(text not in (worst, best) and not model.ratio(text)[0] for text in at_goals), "goal-value", "a goal's value is not 0")
+    require(not any(text in ends or model.ratio(text)[0] for text in at_goals), "goal-value", "a goal's value is not 0")
     taken = model.chosen(range(model.size), policy)
     safe = taken if given else list(range(len(owner)))
     if doomed:
-        stuck = model.not_lowering((pair for pair in safe if owner[pair] in doomed), [r if s in doomed else 2**31 - 1 for s, r in enumerate(naturals(rank, "rank", model.size))])
-        escaping = (pair for pair in stuck if any(s not in doomed or rank[s] > rank[owner[pair]] for s in model.next[pair]))
+        stuck = model.not_lowering((pair for pair in safe if owner[pair] in doomed), model.rank_within(doomed, rank))
+        escaping = (pair for pair in stuck if any(s not in doomed or rank[s] > rank[owner[pair]] for s in ahead[pair]))
         model.refuse("doomed", escaping, "it neither stays on its rank nor can fall to a lower one")
         taken = [pair for pair in taken if owner[pair] not in doomed]
-        model.refuse("policy-safe", (pair for pair in taken if not doomed.isdisjoint(model.next[pair])), "it may never end")
-        safe = [pair for pair in safe if owner[pair] not in doomed and doomed.isdisjoint(model.next[pair])]
-    model.refuse("policy-rank", model.not_lowering(taken, rank), "it cannot lower the rank")
-    classes = [check_class(model, section) for section in array(sections, "classes", None, dict)]
+        model.refuse("policy-safe", (pair for pair in taken if not doomed.isdisjoint(ahead[pair])), "it may never end")
+        safe = [pair for pair in safe if owner[pair] not in doomed and doomed.isdisjoint(ahead[pair])]
+    model.require_lowering("policy-rank", taken, rank)
+    classes = [check_class(model, section) for section in array(lures, "classes", None, dict)]
     recurrent = {state for states, _ in classes for state in states}
     sound = all(gain < 0 for _, gain in classes) and recurrent <= unbounded and not (given and classes)
     require(sound, "unbounded-gain", "a class does not have negative gain or is not open to unbounded states")
     if unbounded or descent is not None:
-        height = [r if state in unbounded else 2**31 - 1 for state, r in enumerate(naturals(descent, "descent", model.size))]
-        lures = (pair for pair in safe if owner[pair] in unbounded)
-        model.refuse("unbounded-rank", model.stranded(unbounded - recurrent, lures, height), "no action here nears a class")
+        inside = (pair for pair in safe if owner[pair] in unbounded)
+        stranded = model.stranded(unbounded - recurrent, inside, model.rank_within(unbounded, descent))
+        model.refuse("unbounded-rank", stranded, "no action here nears a class")
         safe, taken = ([pair for pair in pairs if owner[pair] not in unbounded] for pairs in (safe, taken))
-        model.refuse("bounded", (pair for pair in safe if not unbounded.isdisjoint(model.next[pair])), "it reaches an unbounded state")
+        model.refuse("bounded", (pair for pair in safe if not unbounded.isdisjoint(ahead[pair])), "it is unbounded")
     finite = ["0" if state in infinite else text for state, text in enumerate(values)] if infinite else values
     signs = model.slacks(safe, finite)
     model.refuse("bellman-slack", compress(safe, (sign < 0 for sign in signs)), "it is better than the stated value")
@@ -315,7 +323,7 @@ def check(certificate: Any) -> dict[str, Any]:
     """What `certificate` proves about the model in it. Raises `Rejection` if it proves nothing."""
     require(type(certificate) is dict and certificate.get("format") == FORMAT, "format", "not an exactssp certificate")
     version = certificate.get("version")
-    require(type(version) is int and version == VERSION, "format", f"version {version!r:.20} is not known to this checker")
+    require(type(version) is int and version == VERSION, "format", f"version {version!r:.20} is not known here")
     _, _, _, section, claims = fields(certificate, "format", "version", "source", "model", "claims")
     known = [*VERDICTS, "values"]
     require(type(claims) is dict and claims and set(claims) <= set(known), "format", f"claims are not among {known}")
@@ -345,8 +353,8 @@ WORDS: dict[tuple[str, object], str] = {
     ("improper_policies_diverge", False): "(ii) some improper policy is not infinitely bad from any state",
     ("all_policies_proper", True): "every policy is proper",
     ("all_policies_proper", False): "some policy is improper",
-    ("values", "optimal"): "the stated values are the best among policies that end, and the stated policy attains the finite ones",
-    ("values", "policy"): "the stated values are those of the stated policy, counted as infinitely bad where it may never end",
+    ("values", "optimal"): "the values are the best among policies that end, and the policy attains the finite ones",
+    ("values", "policy"): "the values are those of the stated policy, counted as infinitely bad where it may never end",
 }
 
 
@@ -354,7 +362,8 @@ def describe(proved: dict[str, Any]) -> str:
     """The result of `check`, in words."""
     facts = [words for (name, outcome), words in WORDS.items() if proved.get(name) == outcome]
     aim = "maximizes reward" if proved["maximize"] else "minimizes cost"
-    return f"For the model in the certificate ({proved['states']:,} states, {proved['pairs']:,} pairs, {aim}): {'; '.join(facts)}."
+    size = f"{proved['states']:,} states, {proved['pairs']:,} pairs"
+    return f"For the model in the certificate ({size}, {aim}): {'; '.join(facts)}."
 
 
 def main(arguments: list[str]) -> int:

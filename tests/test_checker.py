@@ -30,7 +30,9 @@ def test_each_forgery_is_rejected_by_its_rule_alone(rule, monkeypatch):
 
 
 def test_every_rule_has_a_forgery_and_a_proof():
-    rules = set(re.findall(r'(?:refuse\(\s*|check_closed\(model, |require\([^"]*)"([a-z-]+)",', SOURCE)) - {
+    rules = set(
+        re.findall(r'(?:refuse\(|require_lowering\(|check_closed\(model, |require\([^"]*)"([a-z-]+)",', SOURCE)
+    ) - {
         "format",
         "verdict",
     }

@@ -69,7 +69,8 @@ def test_drn(write, name, content):
 
 @pytest.mark.parametrize("line", [" ", ""])
 def test_drn_chain_with_a_nameless_reward_model(write, line):
-    text = f"@type: DTMC\n@reward_models\n{line}\n@nr_states\n2\n@model\nstate 0 [2]\naction 0\n0 : 0.5\n1 : 0.5\nstate 1 goal\n"
+    text = f"@type: DTMC\n@reward_models\n{line}\n@nr_states\n2\n@model\n"
+    text += "state 0 [2]\naction 0\n0 : 0.5\n1 : 0.5\nstate 1 goal\n"
     assert exactssp.solve(exactssp.load(write("m.drn", text))).values[0] == 4
 
 

@@ -94,7 +94,8 @@ def verify(options: Namespace) -> Answer:
         return Answer(result, not result.accepted)
     origin = model.origin
     cost = "" if origin.cost is None else f", cost {origin.cost!r}"
-    how = f"Read {origin.name} with goal {quote_all(origin.goal)}{cost}, to {'maximize' if model.maximize else 'minimize'}."
+    aim = "maximize" if model.maximize else "minimize"
+    how = f"Read {origin.name} with goal {quote_all(origin.goal)}{cost}, to {aim}."
     read_with = {"goal": list(origin.goal), "cost": origin.cost, "maximize": model.maximize}
     return Answer(result, not result.accepted, [how], {"read_with": read_with})
 

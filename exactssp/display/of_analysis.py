@@ -171,7 +171,8 @@ def _solution(solution: Solution, rows: int) -> Report:
     if unbounded := int(np.count_nonzero(infinite < 0)):
         blocks.append(
             (
-                f"The value is {best} at {counted(unbounded, 'state')}, from which a gainful cycle can be repeated at will.",
+                f"The value is {best} at {counted(unbounded, 'state')}, "
+                "from which a gainful cycle can be repeated at will.",
             )
         )
         blocks += _cycles(solution.cycles, rows)

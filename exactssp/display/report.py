@@ -110,7 +110,8 @@ def size_of(model: Model) -> str:
     goals = counted(int(model.is_goal.sum()), "goal")
     return (
         f"{counted(len(model.states), 'state')} ({goals}), {counted(model.pair_count, 'pair')}, "
-        f"{counted(model.outcome_count, 'outcome')}, and {'maximizes' if model.maximize else 'minimizes'} {cost_word(model)}"
+        f"{counted(model.outcome_count, 'outcome')}, "
+        f"and {'maximizes' if model.maximize else 'minimizes'} {cost_word(model)}"
     )
 
 

@@ -118,10 +118,10 @@ def _recover(digits: list[Array], base: int, norm: Exact, largest_constant: Exac
     enough = 2 + (bound.bit_length() + _SURPRISE_BITS) // (base.bit_length() - 1)
     for length in sorted({min(enough, len(digits)), len(digits)}):
         modulus = mpz(base) ** length
-        if found := _clear_denominators(_assemble(np.array(digits[:length]), base), modulus, denominator):
-            # A·numerators − denominator·b is a multiple of the modulus, so if it is smaller it is zero.
-            if norm * magnitude(found[0]) + found[1] * largest_constant < modulus:
-                return found
+        found = _clear_denominators(_assemble(np.array(digits[:length]), base), modulus, denominator)
+        # A·numerators − denominator·b is a multiple of the modulus, so if it is smaller it is zero.
+        if found and norm * magnitude(found[0]) + found[1] * largest_constant < modulus:
+            return found
     return None
 
 

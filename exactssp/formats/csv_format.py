@@ -94,7 +94,8 @@ def _find_header(text: str, required: tuple[str, ...], path: PathLike) -> _Heade
                 nearest, most_found = header, found
     missing = quote_all(name for name in required if name not in nearest.names)
     raise InputError(
-        f"{path}, line {nearest.line}: expected a header that names the columns {', '.join(required)}; missing: {missing}"
+        f"{path}, line {nearest.line}: expected a header that names the columns {', '.join(required)}; "
+        f"missing: {missing}"
     )
 
 

@@ -160,7 +160,8 @@ def _note(changed: dict[Exact, Exact], rescaled: int) -> tuple[str, ...]:
     if changed:
         written, fraction = next(iter(changed.items()))
         parts.append(
-            f"read {counted(len(changed), 'rounded number')} as simple fractions ({float(written)!r} as {abridge(fraction)})"
+            f"read {counted(len(changed), 'rounded number')} as simple fractions "
+            f"({float(written)!r} as {abridge(fraction)})"
         )
     if rescaled:
         parts.append(f"rescaled {counted(rescaled, 'row')} that rounding had left off 1")

@@ -115,7 +115,8 @@ def read(path: PathLike, options: Options) -> Draft:
     ):
         if section in header.sections and found != header.count(section):
             raise InputError(
-                f"{place(len(data) - 1)}: found {counted(found, noun)}, but @{section} declares {header.count(section):,}; is the file cut off?"
+                f"{place(len(data) - 1)}: found {counted(found, noun)}, "
+                f"but @{section} declares {header.count(section):,}; is the file cut off?"
             )
 
     def parse(texts: Texts, parser: Callable[[str], T]) -> Column[T]:

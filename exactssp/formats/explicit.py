@@ -56,7 +56,8 @@ def draft_of_explicit(model: Explicit, options: Options) -> Draft:
     for goal in goals:
         if goal not in known:
             raise InputError(
-                f"{model.source}: no state has the label {quote(goal)}; the goal option can choose among: {quote_all(known)}"
+                f"{model.source}: no state has the label {quote(goal)}; "
+                f"the goal option can choose among: {quote_all(known)}"
             )
     is_goal = model.labels.where(lambda labels: not set(goals).isdisjoint(labels))
     action_counts, outcome_counts = np.diff(model.pair_start), np.diff(model.outcome_start)
