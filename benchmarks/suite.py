@@ -1,8 +1,13 @@
 """A folder of models with known answers: every row of every answers.json under it."""
 
 import json
+import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -33,3 +38,10 @@ def queries(folder: Path) -> list[Query]:
     if not found:
         raise SystemExit(f"{folder}: there is no answers.json in or under this folder")
     return found
+
+
+def timed(function: Callable[..., T], *arguments: Any, **options: Any) -> tuple[float, T]:
+    """The seconds that one call takes, and its result."""
+    start = time.perf_counter()
+    result = function(*arguments, **options)
+    return time.perf_counter() - start, result

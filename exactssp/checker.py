@@ -13,9 +13,10 @@ import json
 import re
 import sys
 from collections.abc import Iterable, Sequence
+from fractions import Fraction
 from functools import cache
 from itertools import accumulate, chain, compress, islice, pairwise, repeat
-from math import lcm
+from math import inf, lcm
 from operator import add, ge, sub
 from typing import Any
 
@@ -24,6 +25,7 @@ MAX_BYTES, MAX_DIGITS = 2**31 - 1, 2_000_000
 NUMBER = re.compile(r"(-?)([0-9]+)(?:/([1-9][0-9]*))?")
 VALUE_KEYS = ("given", "values", "policy", "rank", "classes", "descent")
 Ratio = tuple[int, int]  # a numerator and a positive denominator, not necessarily coprime
+ZERO, ONE = (0, 1), (1, 1)
 
 
 class Rejection(Exception):
@@ -177,21 +179,26 @@ class Model:
         lowering = {self.owner[pair] for pair in set(candidates).difference(self.not_lowering(candidates, rank))}
         return (self.first[state] for state in states if state not in lowering)
 
-    def slacks(self, pairs: Sequence[int], potential: Any) -> list[int]:
-        """The sign of each pair's slack. Equal expressions are computed once."""
+    def slacks(self, pairs: Sequence[int], potential: Any, discount: Ratio = ONE, delta: Ratio = ZERO) -> list[int]:
+        """The sign of each pair's slack, at its worst under `delta`. Equal expressions are computed once."""
         texts = {text: number for number, text in enumerate(set(array(potential, "values", self.size, str)))}
         heights = [(self.sign * top, bottom) for top, bottom in map(self.ratio, texts)]
         height_of = list(map(texts.__getitem__, potential)).__getitem__
+        (a, b), (d, e), by_height = discount, delta, cache(lambda k: Fraction(*heights[k]))
 
         @cache
-        def sign(kind: int, here: int, *ahead: int) -> int:
+        def sign(kind: int, here: int, distinct: tuple[int, ...], *ahead: int) -> int:
             law, cost = self.laws[kind]
-            terms = [(p * heights[k][0], q * heights[k][1]) for (p, q), k in zip(law, ahead, strict=True)]
-            top = total([*terms, (-heights[here][0], heights[here][1]), cost])[0]
+            terms = [(a * p * heights[k][0], b * q * heights[k][1]) for (p, q), k in zip(law, ahead, strict=True)]
+            for place, k in enumerate(sorted(distinct, key=by_height)):  # the cheaper half gains delta
+                side = len(distinct) - 1 - 2 * place
+                terms.append((((side > 0) - (side < 0)) * d * heights[k][0], e * heights[k][1]))
+            top = total([*terms, (-heights[here][0], heights[here][1]), cost, (-d, e)])[0]
             return (top > 0) - (top < 0)
 
-        kind, owner, successors = self.kind, self.owner, self.next
-        return [sign(kind[pair], height_of(owner[pair]), *map(height_of, successors[pair])) for pair in pairs]
+        kind, owner, ahead = self.kind, self.owner, self.next
+        moved = (tuple(map(height_of, set(ahead[pair]))) for pair in pairs) if d else repeat(())
+        return [sign(kind[k], height_of(owner[k]), next(moved), *map(height_of, ahead[k])) for k in pairs]
 
 
 def check_closed(model: Model, rule: str, states: set[int], pairs: Iterable[int]) -> None:
@@ -289,8 +296,6 @@ def check_values(model: Model, claim: Any) -> dict[str, Any]:
     ends = ("inf", "-inf")[:: model.sign]
     doomed, unbounded = ({state for state, text in enumerate(values) if text == end} for end in ends)
     infinite, owner, ahead = doomed | unbounded, model.owner, model.next
-    at_goals = {text for text, count in zip(values, model.counts, strict=True) if not count}
-    require(not any(text in ends or model.ratio(text)[0] for text in at_goals), "goal-value", "a goal's value is not 0")
     taken = model.chosen(range(model.size), policy)
     safe = taken if given else list(range(len(owner)))
     if doomed:
@@ -311,12 +316,50 @@ def check_values(model: Model, claim: Any) -> dict[str, Any]:
         model.refuse("unbounded-rank", stranded, "no action here nears a class")
         safe, taken = ([pair for pair in pairs if owner[pair] not in unbounded] for pairs in (safe, taken))
         model.refuse("bounded", (pair for pair in safe if not unbounded.isdisjoint(ahead[pair])), "it is unbounded")
-    finite = ["0" if state in infinite else text for state, text in enumerate(values)] if infinite else values
-    signs = model.slacks(safe, finite)
-    model.refuse("bellman-slack", compress(safe, (sign < 0 for sign in signs)), "it is better than the stated value")
-    loose = set(compress(safe, signs))
-    model.refuse("policy-slack", filter(loose.__contains__, taken), "it does not attain the stated value")
+    finite = ["0" if s in infinite else text for s, text in enumerate(values)] if infinite else values
+    check_bellman(model, values, safe, taken, model.slacks(safe, finite))
     return {"values": "policy" if given else "optimal", "infinite_values": len(infinite)}
+
+
+def check_bellman(model: Model, values: list[str], pairs: list[int], taken: list[int], signs: list[int]) -> None:
+    at_goals = {text for text, count in zip(values, model.counts, strict=True) if not count}
+    require(not any("inf" in text or model.ratio(text)[0] for text in at_goals), "goal-value", "a goal's is not 0")
+    model.refuse("bellman-slack", compress(pairs, (sign < 0 for sign in signs)), "it is better than the stated value")
+    loose = set(compress(pairs, signs))
+    model.refuse("policy-slack", filter(loose.__contains__, taken), "it does not attain the stated value")
+
+
+def check_discounted(model: Model, claim: Any) -> dict[str, Any]:
+    discount, given, values, policy = fields(claim, "discount", "given", "values", "policy")
+    require(type(given) is bool, "format", "given is not true or false")
+    require(0 < model.ratio(discount)[0] < model.ratio(discount)[1], "discount", "it is not between 0 and 1")
+    taken = model.chosen(range(model.size), policy)
+    pairs = taken if given else list(range(len(model.next)))
+    check_bellman(model, values, pairs, taken, model.slacks(pairs, values, model.ratio(discount)))
+    return {"discounted": "policy" if given else "optimal", "discount": discount}
+
+
+def check_margin(model: Model, claim: Any) -> dict[str, Any]:
+    *texts, level, potential, limit = fields(claim, "delta0", "lower", "upper", "level", "potential", "limit")
+    delta0, lower, upper = (inf if text == "inf" else Fraction(*model.ratio(text)) for text in texts)
+    masses: set[Ratio] = set()
+    for kind, row in zip(model.kind, model.next, strict=True):
+        mass: dict[int, Ratio] = {}
+        for state, chance in zip((s if model.counts[s] else -1 for s in row), model.laws[kind][0], strict=True):
+            mass[state] = total([mass[state], chance]) if state in mass else chance
+        masses.update(mass.values())
+    least = min((Fraction(top, bottom) for top, bottom in masses if top < bottom), default=inf)
+    require(delta0 == least, "margin-delta0", "delta0 is not the least probability of a branch")
+    require(0 < lower <= upper <= delta0 and (limit or upper == delta0), "margin-order", "the bounds are out of order")
+    if inner := inner_pairs(model, range(len(model.next)), level):
+        signs = model.slacks(inner, potential, delta=model.ratio(texts[1]))
+        model.refuse("margin-lower", compress(inner, (sign < 0 for sign in signs)), "its worst slack is negative")
+    if limit is not None:
+        states, actions, witness = fields(limit, "states", "actions", "potential")
+        pairs = check_loop(model, states, actions)
+        signs = model.slacks(pairs, witness, delta=model.ratio(texts[2]))
+        model.refuse("margin-upper", compress(pairs, (sign > 0 for sign in signs)), "its worst slack is positive")
+    return {"margin": dict(zip(("delta0", "lower", "upper"), texts, strict=True))}
 
 
 def check(certificate: Any) -> dict[str, Any]:
@@ -325,7 +368,7 @@ def check(certificate: Any) -> dict[str, Any]:
     version = certificate.get("version")
     require(type(version) is int and version == VERSION, "format", f"version {version!r:.20} is not known here")
     _, _, _, section, claims = fields(certificate, "format", "version", "source", "model", "claims")
-    known = [*VERDICTS, "values"]
+    known = [*VERDICTS, *NUMBERS]
     require(type(claims) is dict and claims and set(claims) <= set(known), "format", f"claims are not among {known}")
     model = Model(section)
     proved: dict[str, Any] = {"states": model.size, "pairs": len(model.next), "maximize": model.sign < 0}
@@ -334,8 +377,9 @@ def check(certificate: Any) -> dict[str, Any]:
         proved |= {"proper_policy_exists": True, "improper_policies_diverge": True}
     if "proper_policy_exists" in proved and "improper_policies_diverge" in proved:
         proved["holds"] = proved["proper_policy_exists"] and proved["improper_policies_diverge"]
-    if "values" in claims:
-        proved |= check_values(model, claims["values"])
+    for name in filter(claims.__contains__, NUMBERS):
+        proved |= NUMBERS[name](model, claims[name])
+    require("margin" not in claims or proved.get("holds"), "margin-assumption", "Assumption 1.1 is not proved")
     return proved
 
 
@@ -344,6 +388,7 @@ VERDICTS = {
     "proper_policy_exists": check_proper_exists,
     "improper_policies_diverge": check_divergence,
 }
+NUMBERS = {"values": check_values, "discounted": check_discounted, "margin": check_margin}
 WORDS: dict[tuple[str, object], str] = {
     ("holds", True): "Assumption 1.1 holds",
     ("holds", False): "Assumption 1.1 fails",
@@ -355,12 +400,16 @@ WORDS: dict[tuple[str, object], str] = {
     ("all_policies_proper", False): "some policy is improper",
     ("values", "optimal"): "the values are the best among policies that end, and the policy attains the finite ones",
     ("values", "policy"): "the values are those of the stated policy, counted as infinitely bad where it may never end",
+    ("discounted", "optimal"): "the values are the best at discount {discount}, and the policy attains them",
+    ("discounted", "policy"): "the values are those of the stated policy at discount {discount}",
 }
 
 
 def describe(proved: dict[str, Any]) -> str:
     """The result of `check`, in words."""
-    facts = [words for (name, outcome), words in WORDS.items() if proved.get(name) == outcome]
+    facts = [words.format(**proved) for (name, outcome), words in WORDS.items() if proved.get(name) == outcome]
+    if "margin" in proved:
+        facts.append("delta0 is {delta0}, and the margin lies in [{lower}, {upper}]".format(**proved["margin"]))
     aim = "maximizes reward" if proved["maximize"] else "minimizes cost"
     size = f"{proved['states']:,} states, {proved['pairs']:,} pairs"
     return f"For the model in the certificate ({size}, {aim}): {'; '.join(facts)}."

@@ -180,5 +180,6 @@ class Model(Shown):
 def checked(model: object) -> Model:
     """`model` itself, or an error that says how to get one."""
     if not isinstance(model, Model):
-        raise InputError(f"expected a Model but got {quote(model)}; make one with exactssp.load or exactssp.from_rows")
+        how = "its substitute()" if hasattr(model, "substitute") else "exactssp.load or exactssp.from_rows"
+        raise InputError(f"expected a Model but got {quote(model)}; make one with {how}")
     return model

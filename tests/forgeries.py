@@ -36,6 +36,16 @@ def diverges(level, potential, rank, trap=None):
     return {"verdict": True, "trap": trap, "level": level, "potential": potential.split(), "rank": rank}
 
 
+def margin(delta0, lower, upper, limit=None, assumption=True):
+    """A margin for `wait(1)`, whose true margin is 1."""
+    claim = {"delta0": delta0, "lower": lower, "upper": upper, "level": [1, 0], "potential": ["0", "0"], "limit": limit}
+    holds = {
+        "proper_policy_exists": {"verdict": True, "policy": [1, 0], "rank": [1, 0]},
+        "improper_policies_diverge": diverges([1, 0], "0 0", [0, 0]),
+    }
+    return about(wait(1), margin=claim, **(holds if assumption else {}))
+
+
 def stays_cheap(classes, rank):
     return {"verdict": False, "classes": classes, "rank": rank}
 
@@ -50,6 +60,8 @@ TWO_LOOPS = "s stay s 1 -3; u stay u 1 1"
 GAMBLE = "s gamble goal 1/2 0; s gamble d 1/2 0; s safe goal 1 7; d stay d 1 0"
 LURE = "s in u 1 5; s exit goal 1 0; u spin u 1 -1; u exit goal 1 0"
 SPIN = cycle([1], [0], ["1"], "-1")
+
+WAITING = {"states": [0], "actions": [0], "potential": ["0", "0"]}
 
 FORGERIES = {
     "model-law": with_model(EXIT, probabilities=["1/2", "1"]),
@@ -88,4 +100,10 @@ FORGERIES = {
     "bounded": about(LURE, values=values("0 -inf 0", [1, 1, 0], [1, 1, 0], [SPIN], [0, 0, 0])),
     "bellman-slack": about("s a goal 1 1; s b goal 1 2", values=values("2 0", [1, 0], [1, 0])),
     "policy-slack": about("s go goal 1 1", values=values("0 0", [0, 0], [1, 0])),
+    "discount": about(wait(0), discounted={"discount": "1", "given": False, "values": ["-5", "0"], "policy": [0, 0]}),
+    "margin-delta0": margin("1/2", "1/2", "1/2"),
+    "margin-order": margin("inf", "1/2", "1/2"),
+    "margin-lower": margin("inf", "2", "2", WAITING),
+    "margin-upper": margin("inf", "1/2", "1/2", WAITING),
+    "margin-assumption": margin("inf", "1", "1", WAITING, assumption=False),
 }

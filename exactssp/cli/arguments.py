@@ -5,11 +5,13 @@ from collections.abc import Callable
 
 from exactssp import __version__
 from exactssp.cli import commands
+from exactssp.core.errors import DEFAULT_BUDGET
 from exactssp.display.report import DEFAULT_ROWS
 
 _STATUSES = (
     "Exit status: 0 holds, solved or accepted; 1 refuted, violated or rejected; 2 bad input; 3 a budget ran out."
 )
+_POLICY = "a JSON object, or a CSV file of state,action"
 _MODEL = "a model file, or example:NAME"
 
 
@@ -27,6 +29,14 @@ def _reading_options(command: ArgumentParser) -> None:
     group.add_argument("--cost", metavar="C", help="the reward model or CSV column to use as the cost")
     group.add_argument("--maximize", action="store_true", help="treat costs as rewards")
     group.add_argument("--strict", action="store_true", help="refuse to read rounded numbers as fractions")
+    group.add_argument("--set", action="append", metavar="NAME=VALUE", help="give a parameter a value; may be repeated")
+
+
+def _budget_option(command: ArgumentParser) -> None:
+    command.add_argument(
+        "--budget", type=_count, default=DEFAULT_BUDGET, metavar="N",
+        help="the most policies to enumerate, where that is the method (default: %(default)s)",
+    )  # fmt: skip
 
 
 def _output_options(command: ArgumentParser) -> None:
@@ -60,14 +70,22 @@ def parser() -> ArgumentParser:
             command.add_argument("--certificate", metavar="FILE", help="write a certificate for the answer")
         return command
 
-    add_analysis(commands.certify)
+    _budget_option(add_analysis(commands.certify))
     solve = add_analysis(commands.solve)
-    solve.add_argument(
-        "--policy", metavar="FILE", help="evaluate this policy: a JSON object, or a CSV file of state,action"
-    )
+    solve.add_argument("--policy", metavar="FILE", help=f"evaluate this policy: {_POLICY}")
     solve.add_argument(
         "--state", action="append", metavar="S", help="print this state's value in full; may be repeated"
     )
+
+    margin = add_analysis(commands.margin)
+    margin.add_argument("--exact", action="store_true", help="give the algebraic number and its minimal polynomial")
+    margin.add_argument("--digits", type=_count, metavar="N", help="give N significant digits")
+    margin.add_argument("--delta", metavar="D", help="solve the extended SSP of section 3.3.4 at this delta")
+    _budget_option(margin)
+
+    policies = add_analysis(commands.policies, certified=False)
+    policies.add_argument("--policy", metavar="FILE", help=f"analyse this policy alone: {_POLICY}")
+    _budget_option(policies)
 
     verify = add(commands.verify)
     verify.add_argument("certificate", metavar="CERTIFICATE")

@@ -3,15 +3,16 @@
 import os
 from argparse import Namespace
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from functools import partial
 from typing import Any, NamedTuple
 
 import exactssp
 from exactssp import InputError, Model
 from exactssp.analysis.verify import load_certificate, reading_hints
+from exactssp.cli.reading import read_model, read_model_or_family
 from exactssp.core.errors import quote_all
 from exactssp.core.numbers import to_text
+from exactssp.display import json_data
+from exactssp.display.report import formula_text
 from exactssp.examples import PREFIX
 from exactssp.formats.rows import match_names
 
@@ -23,24 +24,12 @@ class Answer(NamedTuple):
     is_refuted: bool = False
     remarks: Sequence[str] = ()
     data: Mapping[str, Any] = {}
+    sequel: object = None
+    """A second result, whose report follows the first."""
 
     @property
     def status(self) -> int:
         return int(self.is_refuted)
-
-
-def _model(options: Namespace, hints: Mapping[str, Any] | None = None) -> Model:
-    """Read the model. `hints` stand in if the command line has no reading option and they suit the file."""
-    is_example = options.model.startswith(PREFIX)
-    read = (
-        partial(exactssp.example, options.model.removeprefix(PREFIX))
-        if is_example
-        else partial(exactssp.load, options.model)
-    )
-    if hints and options.goal is None and options.cost is None and not options.maximize:
-        with suppress(InputError):
-            return read(**hints, strict=options.strict)
-    return read(goal=options.goal, cost=options.cost, maximize=options.maximize, strict=options.strict)
 
 
 def _protect(output: str | None, *inputs: str | None) -> None:
@@ -65,14 +54,18 @@ def _save_certificate(options: Namespace, result: Any) -> list[str]:
 def certify(options: Namespace) -> Answer:
     """Decide Assumption 1.1, under which Q-learning converges."""
     _protect(options.certificate, options.model)
-    result = exactssp.certify(_model(options))
+    model = read_model_or_family(options, needs_values=options.certificate is not None)
+    if not isinstance(model, Model):
+        condition = model.condition(budget=options.budget)
+        return Answer(condition, not condition.holds_everywhere)
+    result = exactssp.certify(model)
     return Answer(result, not result.holds, _save_certificate(options, result))
 
 
 def solve(options: Namespace) -> Answer:
     """Find the exact optimal values and policy, or the values of a given policy."""
     _protect(options.certificate, options.model, options.policy)
-    model = _model(options)
+    model = read_model(options)
     states = [
         model.state_number(name) for name in match_names(options.state or [], model.states if options.state else [])
     ]
@@ -83,10 +76,40 @@ def solve(options: Namespace) -> Answer:
     return Answer(None, remarks=in_full) if in_full and not options.json else Answer(result, remarks=remarks)
 
 
+def margin(options: Namespace) -> Answer:
+    """Find how far costs and probabilities may move before Lemma 3.5 fails."""
+    _protect(options.certificate, options.model)
+    needs_values = any(option is not None for option in (options.certificate, options.digits, options.delta))
+    model = read_model_or_family(options, needs_values=needs_values)
+    if not isinstance(model, Model):
+        formula = model.margin(budget=options.budget)
+        return Answer(formula, not formula.condition.holds_everywhere)
+    result, asked = exactssp.margin(model), {}
+    if result.holds and options.exact:
+        asked["exact"] = formula_text(result.exact)
+        if result.minimal_polynomial is not None:
+            asked["minimal_polynomial"] = formula_text(result.minimal_polynomial.as_expr())
+    if result.holds and options.digits is not None:
+        asked["digits"] = str(result.digits(options.digits))
+    extended = result.extended(options.delta) if result.holds and options.delta is not None else None
+    remarks = [f"{name.replace('_', ' ').capitalize()}: {text}" for name, text in asked.items()]
+    data = asked | ({} if extended is None else {"extended": json_data(extended)})
+    return Answer(result, not result.holds, remarks + _save_certificate(options, result), data, extended)
+
+
+def policies(options: Namespace) -> Answer:
+    """Analyse every stationary deterministic policy, or one, from the definitions."""
+    found = exactssp.policies(read_model_or_family(options), budget=options.budget)
+    if options.policy is not None:
+        return Answer(found.of(exactssp.load_policy(options.policy, found.model)))
+    found.require_budget()
+    return Answer(found, not found.is_parametric and not found.verdict.holds)
+
+
 def verify(options: Namespace) -> Answer:
     """Accept or reject a certificate, and state what it proves."""
     certificate = load_certificate(options.certificate)
-    model = None if options.model is None else _model(options, reading_hints(certificate))
+    model = None if options.model is None else read_model(options, reading_hints(certificate))
     result = exactssp.verify(certificate, model)
     if result.rule == "format":
         raise InputError(f"{options.certificate}: {result.reason}")
@@ -103,7 +126,7 @@ def verify(options: Namespace) -> Answer:
 def convert(options: Namespace) -> Answer:
     """Write a model in another format."""
     _protect(options.output, options.model)
-    model = _model(options)
+    model = read_model(options)
     notes = (*model.origin.notes, *exactssp.save(model, options.output))
     return Answer(None, remarks=[f"Wrote {options.output}.", *(f"Note: {note}." for note in notes)])
 

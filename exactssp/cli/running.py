@@ -60,7 +60,11 @@ def _answer(options: Namespace) -> tuple[str, int]:
     from exactssp.display.text import WIDTH, render
 
     report = display.describe(answer.result, options.rows)
-    report = replace(report, blocks=[*report.blocks, *((remark,) for remark in answer.remarks)])
+    blocks = [*report.blocks, *((remark,) for remark in answer.remarks)]
+    if answer.sequel is not None:
+        sequel = display.describe(answer.sequel, options.rows)
+        blocks += [sequel.verdict, *sequel.blocks]
+    report = replace(report, blocks=blocks)
     is_terminal = sys.stdout.isatty()
     width = min(shutil.get_terminal_size().columns, WIDTH) if is_terminal else WIDTH
     return render(report, width=width, colour=is_terminal), answer.status

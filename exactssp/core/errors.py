@@ -11,6 +11,10 @@ class ExactSSPError(Exception):
     """The root of every error that exactssp raises on purpose."""
 
 
+DEFAULT_BUDGET = 10_000
+"""How many policies, or perturbations, an enumeration may visit."""
+
+
 class InputError(ExactSSPError, ValueError):
     """A model, file or argument cannot be used. The message names the place."""
 

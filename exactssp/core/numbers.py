@@ -79,6 +79,14 @@ def exact(number: object) -> Exact:
     return parse(str(number)).value
 
 
+def named_exact(number: object, name: str) -> Exact:
+    """`exact`, with the argument's name in the error."""
+    try:
+        return exact(number)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+
+
 class LongFraction(Fraction):
     """A `Fraction` that prints although it has more digits than Python agrees to convert."""
 

@@ -5,7 +5,9 @@ Plain strings are text. Nothing in a report is markup, so no name can become mar
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import singledispatch
+from importlib import import_module
 from itertools import islice
 from typing import Any, TypeAlias
 
@@ -15,6 +17,7 @@ from exactssp.model import Model, Name
 
 DEFAULT_ROWS = 12
 _LONGEST_NAME = 48
+_LONGEST_FORMULA = 600
 _MOST_NAMES = 8
 
 
@@ -36,7 +39,30 @@ class Number:
     value: Value
 
 
-Cell: TypeAlias = str | Label | Number
+@dataclass(frozen=True)
+class Formula:
+    """A sympy expression, which is abridged if it is long."""
+
+    expression: Any
+
+    def __str__(self) -> str:
+        text = formula_text(self.expression)
+        return text if len(text) <= _LONGEST_FORMULA else f"{text[:_LONGEST_FORMULA]}… (cut)"
+
+
+def formula(expression: Any) -> "Number | Formula":
+    """The cell for a sympy expression."""
+    if getattr(expression, "is_Rational", False):
+        return Number(Fraction(expression.p, expression.q))
+    return Formula(expression)
+
+
+def formula_text(expression: Any) -> str:
+    """A sympy expression in full. Unlike `str`, it prints integers of any length, and ranges as intervals."""
+    return str(import_module("exactssp.display.formulas").text(expression))
+
+
+Cell: TypeAlias = str | Label | Number | Formula
 Paragraph: TypeAlias = tuple[Cell, ...]
 
 

@@ -20,6 +20,7 @@ from exactssp.formats.rows import DEFAULT_GOAL, Table, draft_of
 from exactssp.model import Model, Name
 
 _COLUMNS = ("state", "action", "next", "probability")
+_PARAMETER_MARK = "parameter"
 _GOAL_MARK = "goal"
 _MOST_LINES_ABOVE_HEADER = 50
 
@@ -39,12 +40,20 @@ def read(path: PathLike, options: Options) -> Draft:
     state, action, successor = (column.map(read_name).compact() for column in columns[:3])
     is_empty = [column.where(lambda cell: not cell.strip()) for column in columns]
     marks_goal = action.where(lambda name: name.lower() == _GOAL_MARK) & np.all(is_empty[2:], axis=0) & ~is_empty[0]
+    declares = action.where(lambda name: name.lower() == _PARAMETER_MARK) & is_empty[4] & ~is_empty[0]
+    parameters: dict[str, str] = {}
+    for row in np.flatnonzero(declares).tolist():
+        if state[row] in parameters:
+            raise InputError(f"{path}, line {lines[row]}: the parameter {quote(state[row])} is declared twice")
+        # Without quotation marks, the comma in a range splits it over two cells.
+        parameters[state[row]] = ",".join(filter(str.strip, (columns[2][row], columns[3][row])))
+    rows = ~marks_goal & ~declares
     for name, is_missing in zip((*_COLUMNS, cost_name), is_empty, strict=True):
-        if (is_missing := is_missing & ~marks_goal).any():
+        if (is_missing := is_missing & rows).any():
             raise InputError(f"{path}, line {lines[is_missing.argmax()]}: the {name} is missing; is the row cut off?")
 
     marked: list[Name] = list(state.take(marks_goal).tolist())
-    rows, lines = ~marks_goal, lines[~marks_goal]
+    lines = lines[rows]
 
     def place(row: int) -> str:
         return f"{path}, line {lines[row]}"
@@ -57,7 +66,7 @@ def read(path: PathLike, options: Options) -> Draft:
     )
     goals: list[Name] = [read_name(str(goal)) for goal in options.goals] or marked or [_default_goal(table)]
     draft = draft_of(table, goals, options.maximize or cost_name == "reward", [*table.state.table, *marked])
-    return replace(draft, origin=replace(draft.origin, cost=options.cost))
+    return replace(draft, origin=replace(draft.origin, cost=options.cost), parameters=parameters)
 
 
 def read_choices(text: str, path: PathLike) -> list[tuple[str, str, str]]:

@@ -1,18 +1,22 @@
 """The door through which every model enters: numbers are read and rows are validated here, once."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
 from exactssp.core.arrays import Array, Column, any_in_rows, row_of, rows_of, select_rows, starts
-from exactssp.core.errors import InputError, counted, quote
+from exactssp.core.errors import InputError, counted, quote, quote_all
 from exactssp.core.interning import distinct_rows
 from exactssp.core.numbers import Exact, abridge
 from exactssp.core.rationals import Rationals
 from exactssp.formats.rounding import Reading, read, simplified
 from exactssp.model import Model, Name, Origin
+
+
+class HasParametersError(InputError):
+    """The source is a family of models, where one model is needed."""
 
 
 class Terms(NamedTuple):
@@ -35,6 +39,8 @@ class Draft:
     cost: Column[Any]
     origin: Origin
     place: Callable[[int], str]
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    """The range of each parameter that the source declares."""
 
     def refuse(self, outcome: int, reason: str) -> NoReturn:
         """Raise the error for one outcome."""
@@ -45,6 +51,11 @@ class Draft:
 
 def finish(draft: Draft, *, strict: bool) -> Model:
     """Validate a draft. With `strict`, refuse it if any number would be read otherwise than as written."""
+    if draft.parameters:
+        raise HasParametersError(
+            f"{draft.origin.name}: the model has the parameters {quote_all(draft.parameters)}; "
+            "give them values with --set NAME=VALUE, or read it with load_parametric"
+        )
     chances = _read_column(draft, draft.probability, "probability", lambda raw: read(raw, is_probability=True))
     costs = _read_column(draft, draft.cost, "reward" if draft.maximize else "cost", _read_terms)
     if (negative := chances.where(lambda reading: reading.value < 0)).any():

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import IO, Any
 
 from exactssp.core.arrays import Column, rows_of
@@ -15,7 +16,15 @@ from exactssp.model import Model, Name
 
 FORMAT, VERSION = "exactssp-model", 1
 MAX_NESTING = 20
-_KEYS = {"format": str, "version": int, "maximize": bool, "states": list, "goals": list, "outcomes": list}
+_KEYS = {
+    "format": str,
+    "version": int,
+    "maximize": bool,
+    "states": list,
+    "goals": list,
+    "outcomes": list,
+    "parameters": dict,
+}
 
 
 class Decimal(str):
@@ -95,7 +104,8 @@ def read(path: PathLike, options: Options) -> Draft:
             row[:3] = [decode_name(entry, place(number)) for entry in row[:3]]
     states = [decode_name(entry, f"{path}, states") for entry in document.get("states", [])]
     goals = options.goals or [decode_name(entry, f"{path}, goals") for entry in document.get("goals", [DEFAULT_GOAL])]
-    return draft_of(tabulate(rows, source, place), goals, options.maximize or document.get("maximize", False), states)
+    draft = draft_of(tabulate(rows, source, place), goals, options.maximize or document.get("maximize", False), states)
+    return replace(draft, parameters=document.get("parameters", {}))
 
 
 def _dump(names: Iterable[Name]) -> list[str]:

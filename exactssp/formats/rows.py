@@ -43,9 +43,13 @@ def from_rows(
     ... ])
     <Model: 3 states (1 goal), 4 pairs, 4 outcomes, and minimizes cost>
     """
-    table = tabulate(rows, "the rows", lambda row: f"row {row + 1}")
-    draft = draft_of(table, goal_list(goal), maximize)
-    return finish(replace(draft, origin=replace(draft.origin, name="")), strict=strict)
+    return finish(draft_from_rows(rows, goal, maximize), strict=strict)
+
+
+def draft_from_rows(rows: Iterable[Sequence[Any]], goal: Any, maximize: bool) -> Draft:
+    """The draft of rows that come from no file."""
+    draft = draft_of(tabulate(rows, "the rows", lambda row: f"row {row + 1}"), goal_list(goal), maximize)
+    return replace(draft, origin=replace(draft.origin, name=""))
 
 
 def goal_list(goal: Any) -> list[Name]:

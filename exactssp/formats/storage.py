@@ -37,9 +37,14 @@ def load(
     `strict` refuses to read rounded numbers as the fractions behind them. Raises `InputError`, naming
     the place, if the file is not a model.
     """
+    return finish(read_draft(path, goal, cost, maximize, strict=strict), strict=strict)
+
+
+def read_draft(path: PathLike, goal: Name | list[Name], cost: str | None, maximize: bool, *, strict: bool) -> Draft:
+    """A file's content, before its numbers are checked."""
     progress.report("reading the model")
     options = Options([] if goal is None else goal_list(goal), cost, maximize, strict)
-    return finish(_READERS[_known_extension(path, list(_READERS))](path, options), strict=strict)
+    return _READERS[_known_extension(path, list(_READERS))](path, options)
 
 
 def save(model: Model, path: PathLike) -> tuple[str, ...]:

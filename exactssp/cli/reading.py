@@ -1,0 +1,56 @@
+"""From the reading options of a command line to a model."""
+
+from argparse import Namespace
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import exactssp
+from exactssp import InputError, Model
+from exactssp.core.errors import quote
+from exactssp.examples import PREFIX
+from exactssp.formats.draft import HasParametersError
+
+
+def read_model(options: Namespace, hints: Mapping[str, Any] | None = None) -> Model:
+    """Read the model. `hints` stand in if the command line has no reading option and they suit the file."""
+    if options.set:
+        model: Model = _read_family(options).substitute(_assignments(options.set))
+        return model
+    is_example = options.model.startswith(PREFIX)
+    read = (
+        partial(exactssp.example, options.model.removeprefix(PREFIX))
+        if is_example
+        else partial(exactssp.load, options.model)
+    )
+    if hints and options.goal is None and options.cost is None and not options.maximize:
+        with suppress(InputError):
+            return read(**hints, strict=options.strict)
+    return read(goal=options.goal, cost=options.cost, maximize=options.maximize, strict=options.strict)
+
+
+def read_model_or_family(options: Namespace, *, needs_values: bool = False) -> Any:
+    """A `Model`, or a `ParametricModel` if the file has parameters that were given no values."""
+    try:
+        return read_model(options)
+    except HasParametersError:
+        if needs_values:
+            raise
+        return _read_family(options)
+
+
+def _read_family(options: Namespace) -> Any:
+    if options.model.startswith(PREFIX):
+        raise InputError(f"{options.model} has no parameters to set")
+    return exactssp.load_parametric(options.model, goal=options.goal, cost=options.cost, maximize=options.maximize)
+
+
+def _assignments(texts: list[str]) -> dict[str, str]:
+    values: dict[str, str] = {}
+    for text in texts:
+        name, sign, value = (part.strip() for part in text.partition("="))
+        if not sign or name in values:
+            raise InputError(f"--set {quote(text)}: expected NAME=VALUE, once for each parameter")
+        values[name] = value
+    return values

@@ -1,0 +1,188 @@
+"""Reports on policies and on parametric models."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from exactssp.core.errors import counted
+from exactssp.core.numbers import approximate
+from exactssp.display.of_analysis import model_data
+from exactssp.display.report import (
+    Block,
+    Cell,
+    Label,
+    Paragraph,
+    Report,
+    Table,
+    about,
+    cell_text,
+    cost_word,
+    data_of,
+    formula,
+    formula_text,
+    report_of,
+    size_of,
+    summary_of,
+)
+from exactssp.symbolic.formulas import Condition, MarginFormula
+from exactssp.symbolic.parametric import ParametricModel
+from exactssp.symbolic.policies import Policies, PolicyAnalysis
+
+_MOST_IN_A_CELL = 8
+
+
+def _texts(formulas: Mapping[Any, Any]) -> dict[str, str]:
+    return {str(name): formula_text(value) for name, value in formulas.items()}
+
+
+def _actions(policy: Mapping[Any, Any]) -> dict[str, str]:
+    return {str(state): str(action) for state, action in policy.items()}
+
+
+def _ranges(model: ParametricModel) -> str:
+    return ", ".join(f"{name} in {interval}" for name, interval in _texts(model.parameters).items())
+
+
+@summary_of.register
+def _family_summary(model: ParametricModel) -> str:
+    return f"{size_of(model.skeleton)}; {_ranges(model)}"
+
+
+@report_of.register
+def _family(model: ParametricModel, rows: int) -> Report:
+    cells = ((Label(i), Label(u), Label(j), formula(p), formula(g)) for i, u, j, p, g in model.rows())
+    header = ("state", "action", "next", "probability", cost_word(model.skeleton))
+    table = Table.cut(header, cells, model.skeleton.outcome_count, rows)
+    return Report((f"A model with {size_of(model.skeleton)}, for {_ranges(model)}.",), None, [table])
+
+
+def _holds_when(condition: Condition) -> Paragraph:
+    scope = (", provided that ", formula(condition.domain), ".") if condition.domain.free_symbols else (".",)
+    if condition.holds_everywhere or not condition.formula.free_symbols:
+        verb = "holds" if condition.holds_everywhere else "fails"
+        return f"Assumption 1.1 {verb} for all {_ranges(condition.model)}", *scope
+    return "Assumption 1.1 holds if and only if ", formula(condition.formula), *scope
+
+
+def _condition_blocks(condition: Condition, rows: int) -> Iterator[Block]:
+    if condition.intervals and not condition.holds_everywhere:
+        yield (f"For {_ranges(condition.model)}, that is ", formula(condition.intervals), ".")
+    if condition.excluded:
+        yield ("Left out, since they give no model or no rational one: ", formula(condition.excluded), ".")
+    elif condition.domain.free_symbols:
+        yield ("For other values a transition vanishes or a cost is undefined; set the parameters to decide those.",)
+    if condition.gains:
+        side = "negative" if condition.model.skeleton.maximize else "positive"
+        header = (f"average {cost_word(condition.model.skeleton)} of each cycle, which must be {side}",)
+        yield Table.cut(header, ((formula(gain),) for gain in condition.gains), len(condition.gains), rows)
+
+
+@report_of.register
+def _condition(condition: Condition, rows: int) -> Report:
+    blocks = [*_condition_blocks(condition, rows), *about(condition.model.skeleton)]
+    return Report(_holds_when(condition), condition.holds_everywhere or None, blocks)
+
+
+@data_of.register
+def _condition_data(condition: Condition) -> dict[str, Any]:
+    parts = {name: getattr(condition, name) for name in ("formula", "domain", "intervals", "excluded")}
+    return {
+        "holds_everywhere": condition.holds_everywhere,
+        **{name: None if part is None else formula_text(part) for name, part in parts.items()},
+        "gains": list(map(formula_text, condition.gains)),
+        "parameters": _texts(condition.model.parameters),
+    } | model_data(condition.model.skeleton)
+
+
+@report_of.register
+def _margin_formula(result: MarginFormula, rows: int) -> Report:
+    condition = result.condition
+    if not (condition.holds_everywhere or condition.formula.free_symbols):
+        return report_of(condition, rows)
+    verdict: Paragraph = ("The margin has no formula in square roots; set the parameters to get it.",)
+    if result.formula is not None:
+        verdict = ("The margin is ", formula(result.formula), ".")
+    scope = ("δ₀ is ", formula(result.delta0), ". This applies where Assumption 1.1 holds and no transition vanishes.")
+    return Report(verdict, None, [scope, _holds_when(condition), *report_of(condition, rows).blocks])
+
+
+@data_of.register
+def _margin_formula_data(result: MarginFormula) -> dict[str, Any]:
+    return {
+        "formula": None if result.formula is None else formula_text(result.formula),
+        "delta0": formula_text(result.delta0),
+        "condition": data_of(result.condition),
+    }
+
+
+@report_of.register
+def _policy(analysis: PolicyAnalysis, rows: int) -> Report:
+    model, word = analysis.model, cost_word(analysis.model)
+    verdict = "This policy is proper."
+    if not analysis.is_proper:
+        verdict = f"This policy is improper, with {counted(len(analysis.classes), 'cycle')} that it never leaves."
+    if not rows:
+        return Report((verdict,), None, [])
+    cells = ((Label(i), Label(u), formula(analysis.values[i])) for i, u in analysis.policy.items())
+    blocks: list[Block] = [Table.cut(("state", "action", f"total {word}"), cells, len(analysis.policy), rows)]
+    for found in analysis.classes[:rows]:
+        shares = ((Label(state), formula(share)) for state, share in found.distribution.items())
+        blocks.append((f"This cycle has average {word} ", formula(found.gain), " a step:"))
+        blocks.append(Table.cut(("state", "share of steps"), shares, len(found.distribution), rows))
+    if contraction := analysis.contraction:
+        weights = ((Label(i), Label(u), formula(weight)) for (i, u), weight in contraction.weights.items())
+        blocks.append(("F_μ of (2.3) contracts by ", formula(contraction.modulus), " in the norm with these weights:"))
+        blocks.append(Table.cut(("state", "action", "weight"), weights, model.pair_count, rows))
+    return Report((verdict,), None, blocks)
+
+
+@data_of.register
+def _policy_data(analysis: PolicyAnalysis) -> dict[str, Any]:
+    contraction = analysis.contraction
+    weights: dict[str, dict[str, str]] = {}
+    for (state, action), weight in contraction.weights.items() if contraction else ():
+        weights.setdefault(str(state), {})[str(action)] = formula_text(weight)
+    return {
+        "policy": _actions(analysis.policy),
+        "is_proper": analysis.is_proper,
+        "classes": [
+            {"actions": _actions(actions), "distribution": _texts(shares), "gain": formula_text(gain)}
+            for actions, shares, gain in analysis.classes
+        ],
+        "values": _texts(analysis.values),
+        "contraction": contraction and {"weights": weights, "modulus": formula_text(contraction.modulus)},
+    }
+
+
+@summary_of.register
+def _count(found: Policies) -> str:
+    count = f"{found.count:,}" if found.count < 10**15 else f"about {approximate(found.count, 2)}"
+    return f"{count} {'policy' if found.count == 1 else 'policies'}"
+
+
+def _policy_row(analysis: PolicyAnalysis) -> tuple[Cell, ...]:
+    def joined(items: list[str]) -> str:
+        return ", ".join(items[:_MOST_IN_A_CELL] + ["…"] * (len(items) > _MOST_IN_A_CELL)) or "–"
+
+    choices = [f"{Label(i)}: {Label(u)}" for i, u in analysis.policy.items() if len(analysis.model.actions(i)) > 1]
+    gains = [cell_text(formula(found.gain)) for found in analysis.classes]
+    values = [cell_text(formula(analysis.values[state])) for state in analysis.policy]
+    return joined(choices), "yes" if analysis.is_proper else "no", joined(gains), joined(values)
+
+
+@report_of.register
+def _policies(found: Policies, rows: int) -> Report:
+    header = ("choices", "proper", "gain of each cycle", f"total {cost_word(found.model)} by state")
+    shown = (_policy_row(found[number]) for number in range(min(found.count, rows)))
+    blocks = [Table.cut(header, shown, min(found.count, found.budget), rows), *about(found.model)]
+    if found.count > found.budget:
+        return Report((f"There are {_count(found)}, more than the budget of {found.budget:,}.",), None, blocks)
+    if found.is_parametric:
+        return Report((f"The model has {_count(found)}.",), None, blocks)
+    holds = found.verdict.holds
+    return Report((f"Assumption 1.1 {'holds' if holds else 'fails'}, by looking at {_count(found)}.",), holds, blocks)
+
+
+@data_of.register
+def _policies_data(found: Policies) -> dict[str, Any]:
+    verdict = {} if found.is_parametric else found.verdict._asdict()
+    return verdict | {"count": found.count, "policies": list(map(data_of, found))} | model_data(found.model)

@@ -1,0 +1,119 @@
+"""The Bellman operator of section 3.3.4, in which an adversary moves each cost and probability by up to δ.
+
+The worst cost is g − δ. The worst row moves δ from each of its dearer half of successors to each of the cheaper
+half. A *tilt* says which: it is +1, 0 or −1 for each outcome, and the worst row is p + δ·tilt.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from exactssp.core.arrays import Array, Column, Index, objects, rows_of, select_rows, starts
+from exactssp.core.interning import distinct_rows
+from exactssp.core.numbers import Exact
+from exactssp.core.rationals import Rationals
+from exactssp.engine.bellman import slacks
+from exactssp.engine.graph import Graph
+from exactssp.engine.iteration import Optimum, optimize
+from exactssp.engine.problem import Problem, Vector
+
+
+def merge_successors(problem: Problem) -> Problem:
+    """The same problem with one outcome for each successor of a pair. All goals count as the first."""
+    graph = problem.graph
+    successor = np.where(graph.is_goal[graph.successor], Index(graph.is_goal.argmax()), graph.successor)
+    pair = rows_of(graph.outcome_start)
+    keys = pair.astype(np.int64) * graph.state_count + successor
+    order = np.argsort(keys, kind="stable")
+    begin = np.flatnonzero(np.diff(keys[order], prepend=-1)).astype(Index)
+    run_start, index = np.append(begin, Index(len(order))), problem.probability.index[order]
+    probability = Column(index[begin], problem.probability.table)
+    if len(repeated := np.flatnonzero(np.diff(run_start) > 1)):
+        kind, first = distinct_rows(np.empty(0, np.int64), index, run_start[repeated], run_start[repeated + 1])
+        row_start, outcomes = select_rows(run_start, repeated[first])
+        sums = problem.exact_probabilities.take(index[outcomes]).sum_rows(row_start)
+        probability = probability.replace(repeated, Column(kind, sums.tolist())).compact()
+    outcome_start = starts(np.bincount(pair[order[begin]], minlength=len(graph.owner)))
+    merged = Graph(graph.pair_start, outcome_start, successor[order[begin]], graph.owner)
+    return Problem(merged, probability, problem.cost)
+
+
+def keep_pairs(problem: Problem, pairs: Array) -> Problem:
+    """The problem with only the listed pairs, which are in rising order. States keep their numbers."""
+    graph = problem.graph
+    start, outcomes = select_rows(graph.outcome_start, pairs)
+    pair_start = starts(np.bincount(graph.owner[pairs], minlength=graph.state_count))
+    kept = Graph(pair_start, start, graph.successor[outcomes], graph.owner[pairs])
+    return Problem(kept, problem.probability.take(outcomes), problem.cost.take(pairs))
+
+
+def least_branching(problem: Problem) -> int | None:
+    """An outcome of least probability below 1, if there is one."""
+    probability = problem.probability.used()
+    least = min((p for p in probability.table if p < 1), default=None)
+    return None if least is None else int(probability.where(lambda p: p == least).argmax())
+
+
+@dataclass(frozen=True, eq=False)
+class Robust:
+    """The operator on a problem whose successors are merged."""
+
+    problem: Problem
+
+    @cached_property
+    def _rows_by_length(self) -> list[Array]:
+        """The outcomes of the pairs that branch, as one matrix for each number of successors."""
+        start = self.problem.graph.outcome_start
+        lengths = np.diff(start)
+        return [start[:-1][lengths == n, None] + np.arange(n) for n in np.unique(lengths) if n > 1]
+
+    def tilts(self, heights: Array) -> Array:
+        """The worst tilt for a potential whose states are ordered like `heights`."""
+        successor = self.problem.graph.successor
+        tilt = np.zeros(len(successor), np.int8)
+        if heights.dtype == object:
+            heights = np.argsort(np.argsort(heights, kind="stable"))
+        for rows in self._rows_by_length:
+            cheap_first = np.take_along_axis(rows, np.argsort(heights[successor[rows]], kind="stable"), axis=1)
+            half = rows.shape[1] // 2
+            tilt[cheap_first[:, :half]], tilt[cheap_first[:, -half:]] = 1, -1
+        return tilt
+
+    def worst_tilts(self, potential: Vector) -> Array:
+        """`tilts` for an exact potential."""
+        table = potential.table
+        heights = table.numerators if table.is_shared else objects(table.tolist())
+        return self.tilts(np.argsort(np.argsort(heights, kind="stable"))[potential.index])
+
+    def tilted(self, delta: Exact, tilt: Array) -> Problem:
+        """The ordinary problem with costs g − δ and rows p + δ·tilt. Outcomes that vanish are dropped."""
+        graph, probability = self.problem.graph, self.problem.probability
+        table = [p + delta * sign for p in probability.table for sign in (-1, 0, 1)]
+        moved = Column((3 * probability.index.astype(Index) + tilt + 1).astype(Index), table).used()
+        if not all(moved.table):
+            kept = moved.where(bool)
+            start = starts(np.bincount(rows_of(graph.outcome_start)[kept], minlength=len(graph.owner)))
+            graph, moved = Graph(graph.pair_start, start, graph.successor[kept], graph.owner), moved.take(kept).used()
+        return Problem(graph, moved, self.problem.cost.map(lambda cost: cost - delta))
+
+    def worst(self, delta: Exact, potential: Vector) -> tuple[Problem, Vector]:
+        """The worst tilted problem for `potential`, and its slacks."""
+        problem = self.tilted(delta, self.worst_tilts(potential))
+        return problem, slacks(problem, potential)
+
+    def optimum(self, delta: Exact, policy: Array) -> tuple[Problem, Optimum]:
+        """Solve the extended problem from a proper `policy`, for an admissible δ. Also gives its worst rows."""
+        problem = self.tilted(delta, np.zeros(len(self.problem.graph.successor), np.int8))
+        while True:
+            optimum = optimize(problem, problem.graph.all_pairs, policy)
+            problem, slack = self.worst(delta, optimum.values)
+            if (slack.signs() >= 0).all():
+                return problem, optimum
+            policy = optimum.policy
+
+
+def added(left: Vector, right: Vector) -> Vector:
+    """The sum, entry by entry."""
+    total: Rationals = left.table.take(left.index) + right.table.take(right.index)
+    return Vector(np.arange(len(left.index), dtype=Index), total)

@@ -1,0 +1,181 @@
+"""Exact bounds on min(δ₀, δ*), the supremum of the δ that Lemma 3.5 admits.
+
+A class's gain is the mean of its slacks, and a smaller δ raises every worst gain. So a potential with no negative worst
+slack at δ proves δ ≤ δ*, and a class with no positive worst slack at δ proves δ* ≤ δ.
+"""
+
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+from gmpy2 import mpq, mpz
+
+from exactssp.core import progress
+from exactssp.core.arrays import Array, Column, Index, marks
+from exactssp.core.numbers import Exact, to_fraction
+from exactssp.engine.end_components import end_components
+from exactssp.engine.evaluation import evaluate
+from exactssp.engine.graph import STOP
+from exactssp.engine.iteration import optimize
+from exactssp.engine.positivity import staying_policy
+from exactssp.engine.problem import Problem, Vector
+from exactssp.engine.robust import Robust, added, keep_pairs
+from exactssp.engine.threshold_guess import Threshold, guesses
+
+RELATIVE_WIDTH = mpq(1, 10**12)
+_LARGEST_SIMPLE_DENOMINATOR = 10**10
+_LARGEST_CHEAP_CLASS = 20
+
+
+class Lower(NamedTuple):
+    """No pair has a negative worst slack at `delta` under `potential`."""
+
+    delta: Exact
+    potential: Vector
+
+
+class Upper(NamedTuple):
+    """The class `pairs` has no positive worst slack at `delta` under `potential`."""
+
+    delta: Exact
+    pairs: Array
+    potential: Vector
+
+
+@dataclass(frozen=True, eq=False)
+class Enclosure:
+    """Without `upper`, no class fails before the cap, and `lower` is the cap."""
+
+    lower: Lower
+    upper: Upper | None
+
+
+def enclose(robust: Robust, level: Array, delta0: Exact | None) -> Enclosure:
+    """Enclose min(δ₀, δ*) for a problem of inner pairs whose classes all have positive gain."""
+    cap = _cap(robust, delta0)
+    lower, upper = Lower(mpq(0), Vector.zeros(len(level))), None
+    for guess in guesses(robust, level, cap):
+        lower = lower._replace(potential=guess.potential)
+        if guess.delta == cap and (robust.worst(cap, guess.potential)[1].signs() >= 0).all():
+            return Enclosure(Lower(cap, guess.potential), None)
+        if guess.is_fine and (found := _confirm(robust, guess, cap)):
+            return _snapped(robust, level, found, guess.delta)
+    progress.report("bisecting for the margin")
+    high, shrink = cap, 2
+    if isinstance(verdict := decide(robust, cap, lower.potential), Lower):
+        return Enclosure(verdict, None)
+    while upper is None or high - lower.delta > lower.delta * RELATIVE_WIDTH:
+        if not lower.delta:
+            middle, shrink = high / shrink, shrink**2
+        else:
+            octaves = mpz(high / lower.delta).bit_length()
+            middle = lower.delta * 2 ** (octaves // 2) if octaves > 2 else (lower.delta + high) / 2
+        if isinstance(verdict := decide(robust, middle, lower.potential), Lower):
+            lower = verdict
+        else:
+            upper, high = verdict, middle
+    return _snapped(robust, level, Enclosure(lower, upper), high)
+
+
+def _cap(robust: Robust, delta0: Exact | None) -> Exact:
+    """δ₀, or something beyond δ*: no gain exceeds the largest cost."""
+    beyond = 2 * max(robust.problem.cost.used().table)
+    return beyond if delta0 is None else min(delta0, beyond)
+
+
+def _confirm(robust: Robust, guess: Threshold, cap: Exact) -> Enclosure | None:
+    """Test short decimals on either side of a guess."""
+    grain = mpq(10) ** (len(guess.delta.numerator.digits()) - len(guess.delta.denominator.digits()) - 15)
+    low, high = ((guess.delta // grain + side) * grain for side in (-1, 2))
+    if high >= cap or (robust.worst(low, guess.potential)[1].signs() < 0).any():
+        return None
+    problem, slack = robust.worst(high, guess.potential)
+    tight = end_components(problem.graph, slack.signs() <= 0).inner
+    if not tight.any():
+        return None
+    policy = staying_policy(problem.graph, tight)
+    components = problem.chain(policy).components
+    closed = np.flatnonzero(components.is_closed)
+    smallest = components.members(closed[np.diff(components.start)[closed].argmin()])
+    return Enclosure(Lower(low, guess.potential), Upper(high, np.sort(policy[smallest]), guess.potential))
+
+
+def decide(robust: Robust, delta: Exact, potential: Vector) -> Lower | Upper:
+    """Prove δ ≤ δ* by lowering `potential` until no slack is negative, or find a class of negative gain."""
+    while True:
+        problem, slack = robust.worst(delta, potential)
+        if (slack.signs() >= 0).all():
+            return Lower(delta, potential)
+        shifted = Problem(problem.graph, problem.probability, Column(slack.index, slack.table.tolist()))
+        optimum = optimize(shifted, problem.graph.all_pairs, np.full(problem.graph.state_count, STOP, Index))
+        if optimum.cycles:
+            pairs = np.sort(min(optimum.cycles, key=lambda cycle: cycle.gain).pairs)
+            return Upper(delta, pairs, _levelled(problem, pairs, potential))
+        potential = added(potential, optimum.values)
+
+
+def is_below_threshold(robust: Robust, delta: Exact, potential: Vector) -> bool:
+    """Whether δ < δ*, for δ < δ₀."""
+    verdict = decide(robust, delta, potential)
+    if isinstance(verdict, Upper):
+        return False
+    problem, slack = robust.worst(delta, verdict.potential)
+    return not end_components(problem.graph, slack.signs() == 0).inner.any()
+
+
+def _levelled(problem: Problem, pairs: Array, potential: Vector) -> Vector:
+    """`potential`, changed on a class so that all its slacks but the first are 0. That one has the sign of the gain."""
+    states = problem.graph.owner[pairs]
+    policy = np.full(problem.graph.state_count, STOP, Index)
+    policy[states[1:]] = pairs[1:]
+    to_anchor = evaluate(problem, policy, problem.chain(policy))[0]
+    index = potential.index.copy()
+    index[states] = index[states[0]]
+    return added(Vector(index, potential.table), to_anchor)
+
+
+def _snapped(robust: Robust, level: Array, found: Enclosure, estimate: Exact) -> Enclosure:
+    """Close the enclosure if δ* is the mean cost of a deterministic class, or a simple fraction."""
+    assert found.upper is not None
+    pairs, problem = found.upper.pairs, robust.problem
+    if (np.diff(problem.graph.outcome_start)[pairs] == 1).all():
+        candidate = sum(problem.cost.take(pairs).tolist()) / len(pairs)
+    else:
+        simple: Fraction = to_fraction(estimate).limit_denominator(_LARGEST_SIMPLE_DENOMINATOR)
+        candidate = mpq(simple.numerator, simple.denominator)
+        if len(pairs) > _LARGEST_CHEAP_CLASS and abs(candidate - estimate) > estimate * RELATIVE_WIDTH**2:
+            return found
+    if not found.lower.delta <= candidate <= found.upper.delta:
+        return found
+    alone = Robust(keep_pairs(problem, pairs))
+    tilted = alone.worst(candidate, found.upper.potential)[0]
+    witness = _levelled(tilted, np.arange(len(pairs), dtype=Index), found.upper.potential)
+    if alone.worst(candidate, witness)[1].signs().any():
+        return found
+    start = witness
+    if (robust.worst(candidate, witness)[1].signs() < 0).any():
+        start = _levelled(tilted, np.arange(len(pairs), dtype=Index), roomy_potential(robust, level, found))
+    verdict = decide(robust, candidate, start)
+    return Enclosure(verdict, Upper(candidate, pairs, witness)) if isinstance(verdict, Lower) else found
+
+
+def roomy_potential(robust: Robust, level: Array, found: Enclosure) -> Vector:
+    """A potential that is likely to leave a clearly positive slack off the near-limiting classes.
+
+    Exact work at δ* then stays on those classes. This is only a good start: nothing rests on it.
+    """
+    assert found.upper is not None
+    problem, delta = robust.problem, found.upper.delta
+    near = marks(len(problem.graph.owner), found.upper.pairs)
+    for _ in range(8):
+        table = [cost - room for cost in problem.cost.table for room in (delta / 2**24, 0)]
+        squeezed = Robust(replace(problem, cost=Column(2 * problem.cost.index.astype(Index) + near, table)))
+        guess = next((guess for guess in guesses(squeezed, level, delta) if guess.is_fine), None)
+        if guess is None:
+            break
+        if guess.delta >= found.lower.delta:
+            return guess.potential
+        slack = squeezed.worst(guess.delta * (1 + RELATIVE_WIDTH**2), guess.potential)[1]
+        near |= end_components(problem.graph, slack.signs() <= 0).inner
+    return found.lower.potential

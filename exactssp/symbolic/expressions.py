@@ -1,0 +1,150 @@
+"""Arithmetic in parameters, read from text or sympy without running any of it."""
+
+import ast
+import keyword
+import operator
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import sympy
+from sympy import QQ
+
+from exactssp.core.errors import InputError, quote, quote_all
+from exactssp.core.numbers import exact
+from exactssp.formats.rounding import read, simplified
+
+LONGEST_TEXT, HIGHEST_DEGREE, MOST_TERMS, MOST_BITS = 2_000, 100, 2_000, 100_000
+_OPERATORS = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv}
+_RANGE = re.compile(r"\s*([(\[])([^,;]+)[,;]([^,;]+)([)\]])\s*")
+_SPELLINGS = str.maketrans({"−": "-", "–": "-", "×": "*", "·": "*", "^": "**", "\N{NO-BREAK SPACE}": " "})
+_WORD = re.compile(r"(?<![\w.])[^\W\d]\w*")
+
+
+def rational(number: object) -> Any:
+    """A user's number for sympy."""
+    value = exact(number)
+    return sympy.Rational(int(value.numerator), int(value.denominator))
+
+
+def read_ranges(parameters: Mapping[Any, Any]) -> dict[Any, Any]:
+    """Each parameter's symbol and `Interval`. A range is text such as "[0, 1)", or a pair for an open interval."""
+    if not isinstance(parameters, Mapping) or not parameters:
+        raise InputError(f"expected a range for each parameter, as in {{'a': '(-1, 0]'}}, but got {quote(parameters)}")
+    ranges = {}
+    for key, given in parameters.items():
+        name = str(key)
+        if not name.isidentifier() or name == "delta":
+            raise InputError(f"{quote(name)} cannot name a parameter: use letters, digits and _, and not 'delta'")
+        try:
+            ranges[sympy.Symbol(name)] = _interval(given)
+        except InputError as error:
+            raise InputError(f"parameter {quote(name)}: {error}") from None
+    return ranges
+
+
+def _interval(given: Any) -> Any:
+    if isinstance(given, sympy.Interval):
+        parts = "[("[bool(given.left_open)], given.start, given.end, "])"[bool(given.right_open)]
+    elif isinstance(given, tuple) and len(given) == 2:
+        parts = "(", given[0], given[1], ")"
+    elif isinstance(given, str) and (match := _RANGE.fullmatch(given)):
+        parts = match[1], match[2], match[3], match[4]
+    else:
+        raise InputError(f"expected a range such as (0, 1) or [-1, inf) but got {quote(given)}")
+    low, high = map(_end, parts[1:3])
+    if low >= high:
+        raise InputError(f"the range {quote(given)} must have its lower end first, and more than one point")
+    return sympy.Interval(low, high, parts[0] == "(", parts[3] == ")")
+
+
+def _end(end: Any) -> Any:
+    text = str(end).strip().translate(_SPELLINGS).lower()
+    if text.lstrip("+-") in ("inf", "oo", "∞"):
+        return -sympy.oo if text.startswith("-") else sympy.oo
+    return rational(text)
+
+
+def range_text(interval: Any) -> str:
+    """A range as it is written in files."""
+    ends = ", ".join(str(end).replace("oo", "inf") if end.is_infinite else str(end) for end in interval.args[:2])
+    return f"{'[('[bool(interval.left_open)]}{ends}{'])'[bool(interval.right_open)]}"
+
+
+def read_expression(raw: Any, field: Any) -> Any:
+    """A number, a text or a sympy expression as an element of `field`."""
+    if isinstance(raw, sympy.Basic):
+        raw = str(raw)
+    try:
+        reading = read(raw, is_probability=True)
+        value = simplified(reading) if reading.is_binary else reading.value
+        return field.convert(QQ(value.numerator, value.denominator))
+    except InputError:
+        if not isinstance(raw, str):
+            raise
+    if len(raw) > LONGEST_TEXT:
+        raise InputError(f"{quote(raw)} is longer than the limit of {LONGEST_TEXT:,} characters")
+    return _Arithmetic(raw, field).value()
+
+
+class _Arithmetic:
+    """Python's parser gives the tree; only numbers, parameters and + − * / ^ are let through."""
+
+    def __init__(self, raw: str, field: Any) -> None:
+        self.raw, self.field = raw, field
+        self.symbols = dict(zip(map(str, field.symbols), field.gens, strict=True))
+        # A parameter may be called lambda, which Python would not parse.
+        text = raw.strip().translate(_SPELLINGS)
+        self.text = _WORD.sub(lambda word: word[0] + "_" * keyword.iskeyword(word[0]), text)
+        self.symbols |= {f"{name}_": gen for name, gen in self.symbols.items() if keyword.iskeyword(name)}
+
+    def value(self) -> Any:
+        try:
+            if re.search(r"""["'#\\]|\d[^\W\deE_]""", re.sub(_WORD, "x", self.text)):
+                raise SyntaxError
+            return self._of(ast.parse(self.text, mode="eval").body)
+        except ZeroDivisionError:
+            raise InputError(f"{quote(self.raw)} divides by zero") from None
+        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+            if isinstance(error, InputError):
+                raise
+            raise InputError(
+                f"{quote(self.raw)} is not arithmetic: use numbers, parameters, brackets, + - * / and whole powers"
+            ) from None
+
+    def _of(self, node: ast.expr) -> Any:
+        match node:
+            case ast.Constant(value=int() | float()):
+                return self.field.convert(rational(ast.get_source_segment(self.text, node)))
+            case ast.Name():
+                if (name := ast.get_source_segment(self.text, node)) not in self.symbols:
+                    raise InputError(f"{quote(name)} is not among the parameters, {quote_all(self.symbols)}")
+                return self.symbols[name]
+            case ast.UnaryOp(op=ast.USub() | ast.UAdd()):
+                return self._of(node.operand) * (-1 if isinstance(node.op, ast.USub) else 1)
+            case ast.BinOp(op=ast.Pow()):
+                base, power = self._of(node.left), self.field.to_sympy(self._of(node.right))
+                if power.is_Integer:
+                    return self._power(base, int(power))
+            case ast.BinOp() if type(node.op) in _OPERATORS:
+                return self._bounded(_OPERATORS[type(node.op)](self._of(node.left), self._of(node.right)))
+        raise SyntaxError
+
+    def _power(self, base: Any, power: int) -> Any:
+        if abs(power) > HIGHEST_DEGREE:
+            raise InputError(f"{quote(self.raw)} has a power above the limit of {HIGHEST_DEGREE}")
+        result = self.field.one
+        for _ in range(abs(power)):
+            result = self._bounded(result * base)
+        return result if power >= 0 else 1 / result
+
+    def _bounded(self, value: Any) -> Any:
+        for part in (value.numer, value.denom):
+            degree = max(map(sum, part.monoms()), default=0)
+            bits = max((c.numerator.bit_length() for c in part.coeffs()), default=0)
+            if degree > HIGHEST_DEGREE or len(part) > MOST_TERMS or bits > MOST_BITS:
+                raise InputError(
+                    f"{quote(self.raw)} is too large: the limits are degree {HIGHEST_DEGREE}, {MOST_TERMS:,} terms "
+                    f"and {MOST_BITS:,} bits"
+                )
+        return value

@@ -1,0 +1,160 @@
+import itertools
+import math
+import random
+from fractions import Fraction
+
+import pytest
+import sympy
+
+import exactssp
+from exactssp.engine import threshold
+from tests.models import ANSWERS, case, ending_model, grid, law, number
+
+WITH_MARGIN = [name for name, answer in ANSWERS.items() if answer.get("delta1")]
+D = sympy.Symbol("delta")
+
+
+def cyclic_model(seed):
+    """Every state can leave, and branches are likely enough for a cycle to set the margin."""
+    rng = random.Random(seed)
+    while True:
+        size = rng.randint(2, 3)
+        rows = [(state, "exit", "goal", 1, rng.randint(-2, 2)) for state in range(size)]
+        for state, action in itertools.product(range(size), "ab"):
+            targets, cost = rng.sample(range(size), rng.randint(1, size)), Fraction(rng.randint(-6, 9), 20)
+            rows += [(state, action, t, p, cost) for t, p in zip(targets, law(rng, len(targets)), strict=True)]
+        maximize = seed % 3 == 0
+        model = exactssp.from_rows([(*row[:4], -row[4] if maximize else row[4]) for row in rows], maximize=maximize)
+        if exactssp.certify(model).holds:
+            return model
+
+
+def corners(model, state, action, delta):
+    """Every row whose entries are moved by −δ, 0 or δ, with the worst cost."""
+    row = {}
+    for outcome in model.outcomes(state, action):
+        row[outcome.next] = row.get(outcome.next, 0) + outcome.probability
+    cost = model.sign * sum(outcome.probability * outcome.cost for outcome in model.outcomes(state, action))
+    for signs in itertools.product((-1, 0, 1), repeat=len(row)):
+        if sum(signs) == 0:
+            for (target, p), sign in zip(row.items(), signs, strict=True):
+                yield state, (action, signs), target, p + sign * delta, cost - delta
+
+
+def all_corners(model, delta):
+    """The extended SSP as an ordinary model, in which each corner is an action."""
+    pairs = [(state, action) for state in model.states for action in model.actions(state)]
+    return exactssp.from_rows([row for pair in pairs for row in corners(model, *pair, delta)])
+
+
+@pytest.mark.parametrize("name", WITH_MARGIN)
+def test_known_margins(name):
+    answer, result = ANSWERS[name], exactssp.margin(case(name))
+    assert result.delta0 == number(answer["delta0"])
+    if isinstance(answer["delta1"], str):
+        assert result.lower == result.upper == result.exact == number(answer["delta1"])
+    else:
+        assert result.minimal_polynomial.all_coeffs() == answer["delta1"]["polynomial"]
+        assert str(result.digits(20)) == answer["delta1"]["near"] == str(result.exact.evalf(20))
+        assert result.lower < result.exact < result.upper <= result.lower * (1 + Fraction(1, 10**12))
+    assert exactssp.verify(result.certificate).proved["margin"]["lower"] == str(result.lower)
+    assert not result.admits(result.upper)
+
+
+@pytest.mark.parametrize("name", sorted(set(ANSWERS) - set(WITH_MARGIN)))
+def test_no_margin_without_the_assumption(name):
+    result = exactssp.margin(case(name))
+    assert (result.holds, result.lower, result.upper, result.exact) == (False, None, None, None)
+    assert exactssp.verify(result.certificate).proved["holds"] is False
+
+
+@pytest.mark.parametrize("floats", [True, False])
+@pytest.mark.parametrize("seed", range(24))
+def test_the_enclosure_agrees_with_all_corners(seed, floats, monkeypatch):
+    if not floats:
+        monkeypatch.setattr(threshold, "guesses", lambda *_: iter(()))
+    model = cyclic_model(seed) if seed % 4 else ending_model(seed)
+    result = exactssp.margin(model)
+    assert exactssp.verify(result.certificate, model).accepted
+    if result.lower == math.inf:
+        assert result.assumption.all_policies_proper
+        return
+    assert result.lower <= result.exact <= result.upper <= result.lower * (1 + Fraction(1, 10**12))
+    near = Fraction(str(result.digits(45)))
+    below, above = near * (1 - Fraction(1, 10**40)), near * (1 + Fraction(1, 10**40))
+    assert exactssp.certify(all_corners(model, below)).holds
+    assert result.admits(below)
+    assert not result.admits(above)
+    assert (result.limiting_cycle is None) == (result.upper == result.delta0)
+    if result.limiting_cycle:
+        assert not exactssp.certify(all_corners(model, above)).holds
+
+
+@pytest.mark.parametrize("seed", range(1, 5))
+def test_the_margin_is_the_least_root_over_all_classes_and_vertices(seed):
+    model = cyclic_model(seed)
+    result = exactssp.margin(model)
+    roots, seen = [result.delta0], set()
+    for analysis in exactssp.policies(model):
+        for found in analysis.classes:
+            if (key := tuple(found.actions.items())) not in seen:
+                seen.add(key)
+                roots += class_roots(model, found.actions)
+    assert sympy.minimal_polynomial(min(roots), D) == result.minimal_polynomial.as_expr()
+    assert result.lower <= min(roots) <= result.upper
+
+
+def class_roots(model, actions):
+    place = {state: k for k, state in enumerate(actions)}
+    options = []
+    for pair in actions.items():
+        groups = itertools.groupby(corners(model, *pair, D), key=lambda row: row[1])
+        options.append([rows for rows in (list(group) for _, group in groups) if rows[0][1][1].count(0) <= 1])
+    for choice in itertools.product(*options):
+        matrix = sympy.eye(len(place))
+        for state, _, target, p, _ in itertools.chain(*choice):
+            matrix[place[state], place[target]] -= p
+        matrix[:, 0] = [rows[0][4] for rows in choice]  # by Cramer's rule, the determinant is a multiple of the gain
+        polynomial = sympy.Poly(matrix.det(method="laplace"), D)
+        yield from (root for root in polynomial.real_roots(radicals=False) if root > 0)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_extended_ssp_is_the_model_of_all_corners(seed):
+    model = cyclic_model(seed) if seed % 2 else ending_model(seed)
+    result = exactssp.margin(model)
+    delta = min(result.lower, 1) * Fraction(9, 10)
+    extended, expected = result.extended(delta), exactssp.solve(all_corners(model, delta))
+    for (state, action), value in extended.q_values.items():
+        best = min(q for (s, (a, _)), q in expected.q_values.items() if (s, a) == (state, action))
+        assert value * model.sign == best
+        assert extended.values[state] * model.sign == expected.values[state]
+
+
+@pytest.mark.parametrize("delta", ["1/4", 0, -1, "x"])
+def test_the_extended_ssp_needs_an_admissible_delta(delta):
+    with pytest.raises(exactssp.InputError, match="delta"):
+        exactssp.margin(exactssp.example("paper")).extended(delta)
+
+
+@pytest.mark.parametrize("gap", [0, Fraction(1, 10**60), -Fraction(1, 10**60)])
+def test_the_exact_margin_tells_nearly_tied_cycles_apart(gap):
+    rows = list(case("quadratic-margin").rows())
+    twin = [(f"{s}'", a, t if t == "goal" else f"{t}'", p, c + gap) for s, a, t, p, c in rows]
+    both = exactssp.margin(exactssp.from_rows(rows + twin))
+    assert both.minimal_polynomial == exactssp.margin(exactssp.from_rows(twin if gap < 0 else rows)).minimal_polynomial
+
+
+def test_a_margin_set_by_a_large_cycle():
+    model = grid(15, lambda x, y: Fraction(-1, 100) if (x, y) == (7, 7) else Fraction(1 + (x + y) % 3, 40))
+    result = exactssp.margin(model)
+    assert 0 < result.lower <= result.upper < result.delta0
+    assert exactssp.verify(result.certificate).accepted
+
+
+def test_a_model_without_branches_or_cycles_has_no_limit():
+    result = exactssp.margin(
+        exactssp.from_rows([(1, "go", "goal", "1/2", 0), (1, "go", 0, "1/2", 1)], goal=[0, "goal"])
+    )
+    assert (result.delta0, result.lower, result.exact) == (math.inf, math.inf, sympy.oo)
+    assert exactssp.verify(result.certificate).accepted
