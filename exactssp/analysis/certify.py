@@ -79,7 +79,7 @@ class Certification(Shown):
 
     @cached_property
     def _proper_pairs(self) -> Array:
-        return likeliest_policy(self._problem, self._problem.graph.all_pairs)
+        return likeliest_policy(self._problem, self._problem.graph.all_pairs, self.model.is_goal)
 
     def _claims(self) -> dict[str, Any]:
         if self._positivity is None:

@@ -123,12 +123,12 @@ def solve(model: Model, *, policy: Mapping[Name, Name] | None = None) -> Solutio
     graph = problem.graph
     fallback = np.where(graph.is_goal, STOP, graph.pair_start[:-1]) if policy is None else policy_pairs(model, policy)
     usable = graph.all_pairs if policy is None else graph.pairs_used_by(fallback)
-    ending = likeliest_policy(problem, usable)
+    ending = likeliest_policy(problem, usable, problem.graph.is_goal)
     doomed_level = np.full(graph.state_count, UNREACHED, Index)
     if ((ending == STOP) & ~graph.is_goal).any():
         doomed_level = doomed_levels(graph, usable)
         usable = usable & ~graph.pairs_into(doomed_level != UNREACHED)
-        ending = likeliest_policy(problem, usable)
+        ending = likeliest_policy(problem, usable, problem.graph.is_goal)
     optimum = optimize(problem, usable, ending)
     doomed = doomed_level != UNREACHED
     pairs = np.where(doomed, fallback, np.where(optimum.unbounded, ending, optimum.policy))

@@ -27,13 +27,13 @@ class Guess:
     values: Array
 
 
-def likeliest_policy(problem: Problem, usable: Array) -> Array:
-    """A policy that stops where no goal can be reached, and elsewhere is most likely to near one.
+def likeliest_policy(problem: Problem, usable: Array, targets: Array) -> Array:
+    """A policy that stops at `targets` and where none can be reached, and elsewhere is most likely to near one.
 
     A policy that is merely proper can take so long to end that its values overflow.
     """
     graph = problem.graph
-    distance, policy = graph.paths_to(graph.is_goal, usable)
+    distance, policy = graph.paths_to(targets, usable)
     _prefer_likely(
         graph.pair_start, graph.outcome_start, graph.successor, problem.probability.index,
         problem.float_probabilities, usable, distance, policy,

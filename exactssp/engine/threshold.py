@@ -25,7 +25,8 @@ from exactssp.engine.threshold_guess import Threshold, guesses
 
 RELATIVE_WIDTH = mpq(1, 10**12)
 _LARGEST_SIMPLE_DENOMINATOR = 10**10
-_LARGEST_CHEAP_CLASS = 20
+_LARGEST_CHEAP_CLASS, _LARGEST_EXACT_CLASS = 20, 100
+_ROUGH_BITS, _FINE_BITS = 20, 100
 
 
 class Lower(NamedTuple):
@@ -59,8 +60,11 @@ def enclose(robust: Robust, level: Array, delta0: Exact | None) -> Enclosure:
         lower = lower._replace(potential=guess.potential)
         if guess.delta == cap and (robust.worst(cap, guess.potential)[1].signs() >= 0).all():
             return Enclosure(Lower(cap, guess.potential), None)
-        if guess.is_fine and (found := _confirm(robust, guess, cap)):
-            return _snapped(robust, level, found, guess.delta)
+        if guess.bits > _ROUGH_BITS and (found := _confirm(robust, guess, cap)):
+            if guess.bits >= _FINE_BITS:
+                return _snapped(robust, level, found, guess.delta)
+            if _seems_irrational(found):
+                return found
     progress.report("bisecting for the margin")
     high, shrink = cap, 2
     if isinstance(verdict := decide(robust, cap, lower.potential), Lower):
@@ -87,7 +91,10 @@ def _cap(robust: Robust, delta0: Exact | None) -> Exact:
 def _confirm(robust: Robust, guess: Threshold, cap: Exact) -> Enclosure | None:
     """Test short decimals on either side of a guess."""
     grain = mpq(10) ** (len(guess.delta.numerator.digits()) - len(guess.delta.denominator.digits()) - 15)
-    low, high = ((guess.delta // grain + side) * grain for side in (-1, 2))
+    room = guess.delta / 2 ** (guess.bits - 1)
+    low, high = ((guess.delta - room) // grain - 1) * grain, ((guess.delta + room) // grain + 2) * grain
+    if high - low > low * RELATIVE_WIDTH:
+        return None
     if high >= cap or (robust.worst(low, guess.potential)[1].signs() < 0).any():
         return None
     problem, slack = robust.worst(high, guess.potential)
@@ -99,6 +106,13 @@ def _confirm(robust: Robust, guess: Threshold, cap: Exact) -> Enclosure | None:
     closed = np.flatnonzero(components.is_closed)
     smallest = components.members(closed[np.diff(components.start)[closed].argmin()])
     return Enclosure(Lower(low, guess.potential), Upper(high, np.sort(policy[smallest]), guess.potential))
+
+
+def _seems_irrational(found: Enclosure) -> bool:
+    """Whether a large class sets the limit and no short fraction is near, so that more digits would not close it."""
+    assert found.upper is not None
+    simple = to_fraction(found.lower.delta).limit_denominator(10_000)
+    return len(found.upper.pairs) > _LARGEST_EXACT_CLASS and not found.lower.delta <= simple <= found.upper.delta
 
 
 def decide(robust: Robust, delta: Exact, potential: Vector) -> Lower | Upper:
@@ -171,7 +185,7 @@ def roomy_potential(robust: Robust, level: Array, found: Enclosure) -> Vector:
     for _ in range(8):
         table = [cost - room for cost in problem.cost.table for room in (delta / 2**24, 0)]
         squeezed = Robust(replace(problem, cost=Column(2 * problem.cost.index.astype(Index) + near, table)))
-        guess = next((guess for guess in guesses(squeezed, level, delta) if guess.is_fine), None)
+        guess = next((guess for guess in guesses(squeezed, level, delta) if guess.bits >= _FINE_BITS), None)
         if guess is None:
             break
         if guess.delta >= found.lower.delta:
