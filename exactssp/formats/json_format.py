@@ -33,7 +33,7 @@ class Decimal(str):
     __slots__ = ()
 
 
-def parse_json(text: str, place: str) -> Any:
+def parse_json(text: str, place: str, first_line: int = 1) -> Any:
     """JSON data in which no decimal has passed through a binary float."""
 
     def without_repeats(members: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -44,7 +44,7 @@ def parse_json(text: str, place: str) -> Any:
     try:
         return json.loads(text, parse_float=Decimal, parse_constant=Decimal, object_pairs_hook=without_repeats)
     except json.JSONDecodeError as error:
-        raise InputError(f"{place}, line {error.lineno}: not JSON, or cut off: {error.msg}") from None
+        raise InputError(f"{place}, line {first_line - 1 + error.lineno}: not JSON, or cut off: {error.msg}") from None
     except RecursionError:
         raise InputError(f"{place}: the JSON is nested too deeply") from None
     except InputError:

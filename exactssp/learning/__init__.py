@@ -1,0 +1,1 @@
+"""Q-learning and value set iteration, replayed and checked step by step."""

@@ -1,0 +1,100 @@
+"""The totally asynchronous iteration (2.4), for any kind of number."""
+
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from exactssp.learning.arithmetic import Arithmetic
+from exactssp.learning.trace import Update
+from exactssp.model import Model
+
+T = TypeVar("T")
+K = TypeVar("K")
+
+
+class History(Generic[T]):
+    """Each pair's entry at each of the last `depth` times and now. Older entries are dropped."""
+
+    def __init__(self, initial: Sequence[T], depth: int) -> None:
+        self.now, self.depth = list(initial), depth
+        self._since = [0] * len(initial)
+        self._earlier: dict[int, tuple[list[int], list[T]]] = {}
+
+    def at(self, pair: int, time: int) -> T:
+        if self._since[pair] <= time:
+            return self.now[pair]
+        times, entries = self._earlier[pair]
+        return entries[bisect_right(times, time) - 1]
+
+    def put(self, pair: int, time: int, entry: T) -> None:
+        if self.depth:
+            times, entries = self._earlier.setdefault(pair, ([], []))
+            times.append(self._since[pair])
+            entries.append(self.now[pair])
+            stale = max(bisect_right(times, time - self.depth) - 1, 0)
+            del times[:stale], entries[:stale]
+        self.now[pair], self._since[pair] = entry, time
+
+    def entries(self, pair: int) -> list[T]:
+        """All that is kept of one pair."""
+        return [*self._earlier.get(pair, ((), ()))[1], self.now[pair]]
+
+
+class Stepsize(NamedTuple):
+    """γ with 1 − γ."""
+
+    size: Any
+    rest: Any
+
+    def blend(self, old: Any, target: Any) -> Any:
+        """The step that every process of the paper takes."""
+        return self.rest * old + self.size * target
+
+    def blend_each(self, old: Mapping[K, Any], target: Mapping[K, Any]) -> dict[K, Any]:
+        """`blend` for vectors, whose missing entries are 0."""
+        new = {key: self.rest * value for key, value in old.items() if key not in target}
+        for key, value in target.items():
+            new[key] = self.blend(old[key], value) if key in old else self.size * value
+        return new
+
+
+class Move(NamedTuple):
+    """An update as it was carried out."""
+
+    pair: int
+    stepsize: Stepsize
+    successor: int
+    cost: Any
+    reads: list[tuple[int, int]]
+    """The pair and the time τ of each action at the successor; none at a goal."""
+    least: Any
+    argmins: list[int]
+    """The position in `reads` of the first minimum, or all that intervals cannot rule out."""
+    q: Any
+
+
+class Learner:
+    """Holds Q_t, and as much of its past as the delays need."""
+
+    def __init__(self, model: Model, q0: Sequence[Any], longest_delay: int, arithmetic: Arithmetic) -> None:
+        self.arithmetic, self.time = arithmetic, 0
+        self.q = History(list(map(arithmetic.number, q0)), longest_delay)
+        self._first: list[int] = model.pair_start.tolist()
+
+    def step(self, updates: Sequence[Update]) -> list[Move]:
+        """From Q_t to Q_t₊₁."""
+        moves = list(map(self._move, updates))
+        self.time += 1
+        for move in moves:
+            self.q.put(move.pair, self.time, move.q)
+        return moves
+
+    def _move(self, update: Update) -> Move:
+        pair, size, successor, cost, delays, _ = update
+        arithmetic, time, first = self.arithmetic, self.time, self._first[successor]
+        size, cost = arithmetic.number(size), arithmetic.number(cost)
+        reads = [(k, time - delays[k - first] if delays else time) for k in range(first, self._first[successor + 1])]
+        least, argmins = arithmetic.least([self.q.at(*read) for read in reads]) if reads else (arithmetic.zero, [])
+        stepsize = Stepsize(size, arithmetic.one - size)
+        q = stepsize.blend(self.q.now[pair], cost + least)
+        return Move(pair, stepsize, successor, cost, reads, least, argmins, q)
