@@ -17,10 +17,26 @@ from exactssp.formats.storage import load, save
 from exactssp.model import Model
 
 if TYPE_CHECKING:
+    from exactssp.learning.intervals import Interval
+    from exactssp.learning.replay import Replay, replay
+    from exactssp.learning.sampling import sample
+    from exactssp.learning.stepsizes import stepsize_rule
+    from exactssp.learning.trace import Trace
+    from exactssp.learning.trace_file import from_updates, load_trace, save_trace
+    from exactssp.learning.vsi import ValueSetIteration, vsi
+    from exactssp.proofs.reproduction import Reproduction, reproduce
     from exactssp.symbolic.parametric import ParametricModel, load_parametric, parametric
     from exactssp.symbolic.policies import Policies, PolicyAnalysis, policies
 
 _ON_DEMAND = {
+    "learning.intervals": ("Interval",),
+    "learning.replay": ("Replay", "replay"),
+    "learning.sampling": ("sample",),
+    "learning.stepsizes": ("stepsize_rule",),
+    "learning.trace": ("Trace",),
+    "learning.trace_file": ("from_updates", "load_trace", "save_trace"),
+    "learning.vsi": ("ValueSetIteration", "vsi"),
+    "proofs.reproduction": ("Reproduction", "reproduce"),
     "symbolic.parametric": ("ParametricModel", "load_parametric", "parametric"),
     "symbolic.policies": ("Policies", "PolicyAnalysis", "policies"),
 }
@@ -34,32 +50,45 @@ __all__ = [
     "ExactSSPError",
     "ExtendedSolution",
     "InputError",
+    "Interval",
     "Margin",
     "Model",
     "ParametricModel",
     "Policies",
     "PolicyAnalysis",
     "RecurrentClass",
+    "Replay",
+    "Reproduction",
     "Solution",
+    "Trace",
+    "ValueSetIteration",
     "Verification",
     "certify",
     "example",
     "from_rows",
+    "from_updates",
     "load",
     "load_parametric",
     "load_policy",
+    "load_trace",
     "margin",
     "parametric",
     "policies",
+    "replay",
+    "reproduce",
+    "sample",
     "save",
     "save_certificate",
+    "save_trace",
     "solve",
+    "stepsize_rule",
     "verify",
+    "vsi",
 ]
 
 
 def __getattr__(name: str) -> Any:
-    """Names that need sympy are imported when they are first used."""
+    """Names that need sympy or mpmath are imported when they are first used."""
     for module, names in _ON_DEMAND.items():
         if name in names:
             return getattr(import_module(f"{__name__}.{module}"), name)

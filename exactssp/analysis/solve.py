@@ -7,6 +7,7 @@ still exact: inf where no policy surely ends, and -inf where a class of negative
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
@@ -18,7 +19,8 @@ from exactssp.analysis.views import ByPair, Policy, StateValues, policy_pairs, w
 from exactssp.analysis.witness import RecurrentClass
 from exactssp.core import progress
 from exactssp.core.arrays import Array, Column, Index, marks
-from exactssp.core.numbers import Value, to_fraction, to_text
+from exactssp.core.errors import InputError
+from exactssp.core.numbers import Exact, NumberLike, Value, abridge, named_exact, to_fraction, to_text
 from exactssp.core.shown import Shown
 from exactssp.engine.bellman import alike_pairs, backups
 from exactssp.engine.end_components import doomed_levels
@@ -68,6 +70,7 @@ class Solution(Shown):
     _problem: Problem
     _doomed_level: Array
     _cycles: tuple[Cycle, ...]
+    discount: Fraction | None = None
 
     @cached_property
     def q_values(self) -> QValues:
@@ -81,12 +84,15 @@ class Solution(Shown):
 
     @cached_property
     def assumption(self) -> Certification:
-        """The verdict on Assumption 1.1. If it holds, optimal values are J* and Q*."""
-        return certify_problem(self.model, self._problem)
+        """The verdict on Assumption 1.1. If it holds, optimal values without a discount are J* and Q*."""
+        return certify_problem(self.model, self._problem if self.discount is None else Problem.of(self.model))
 
     @cached_property
     def certificate(self) -> Certificate:
         """A proof of the values and, for optimal ones, of `assumption`, as JSON data for `verify`."""
+        if self.discount is not None:
+            claim = {key: part for key, part in self._values_claim().items() if key in ("given", "values", "policy")}
+            return certificate_of(self.model, {"discounted": {"discount": to_text(self.discount), **claim}})
         claims = {} if self.is_policy_given else self.assumption._claims()
         return certificate_of(self.model, claims | {"values": self._values_claim()})
 
@@ -107,11 +113,19 @@ class Solution(Shown):
         }
 
 
-def solve(model: Model, *, policy: Mapping[Name, Name] | None = None) -> Solution:
+def read_discount(discount: NumberLike) -> Exact:
+    """A user's discount, which must lie strictly between 0 and 1."""
+    if not 0 < (factor := named_exact(discount, "discount")) < 1:
+        raise InputError(f"discount: {abridge(factor)} is not strictly between 0 and 1")
+    return factor
+
+
+def solve(model: Model, *, policy: Mapping[Name, Name] | None = None, discount: NumberLike | None = None) -> Solution:
     """The exact optimal values, Q-values and an optimal policy, or the exact values of a given `policy`.
 
     A given policy has the value inf (-inf if the model maximizes) wherever it may never end. It raises
     `InputError` if it names an unknown state or action, or leaves out a state that has a choice.
+    With a `discount`, the cost of step k counts discount^k times, and every value is finite.
 
     >>> import exactssp
     >>> solution = solve(exactssp.example("paper"))
@@ -119,7 +133,9 @@ def solve(model: Model, *, policy: Mapping[Name, Name] | None = None) -> Solutio
     (Fraction(-1, 2), 'move', Fraction(1, 2))
     """
     progress.report("searching the graph")
-    problem = Problem.of(checked(model))
+    problem, factor = Problem.of(checked(model)), None if discount is None else read_discount(discount)
+    if factor is not None:
+        problem = problem.discounted(factor)
     graph = problem.graph
     fallback = np.where(graph.is_goal, STOP, graph.pair_start[:-1]) if policy is None else policy_pairs(model, policy)
     usable = graph.all_pairs if policy is None else graph.pairs_used_by(fallback)
@@ -133,4 +149,7 @@ def solve(model: Model, *, policy: Mapping[Name, Name] | None = None) -> Solutio
     doomed = doomed_level != UNREACHED
     pairs = np.where(doomed, fallback, np.where(optimum.unbounded, ending, optimum.policy))
     values = StateValues(model, optimum.values, doomed.astype(np.int8) - optimum.unbounded)
-    return Solution(model, values, Policy(model, pairs), policy is not None, problem, doomed_level, optimum.cycles)
+    return Solution(
+        model, values, Policy(model, pairs), policy is not None, problem, doomed_level, optimum.cycles,
+        None if factor is None else to_fraction(factor),
+    )  # fmt: skip

@@ -46,6 +46,44 @@ def _output_options(command: ArgumentParser) -> None:
     )
 
 
+def _replay_options(command: ArgumentParser) -> None:
+    source = command.add_mutually_exclusive_group(required=True)
+    source.add_argument("--steps", type=_count, metavar="N", help="sample a trace of N steps")
+    source.add_argument("--trace", metavar="FILE", help="replay this trace")
+    add = command.add_argument_group("sampling").add_argument
+    add("--seed", type=_count, metavar="S", help="(default: 0)")
+    add("--schedule", metavar="NAME", help="random (default), round-robin, synchronous or episodic")
+    add("--stepsize", metavar="RULE", help="a constant, or a rule such as 1/n (default), 10/(n+9) or n^-0.6")
+    add("--delay", type=_count, metavar="D", help="read values that are up to D steps old (default: 0)")
+    add("--q0", metavar="Q", help="every pair's first value (default: 0)")
+    add("--epsilon", metavar="E", help="how often the episodic schedule explores (default: 1/10)")
+    add("--start", metavar="S", help="the state in which episodes start (default: any)")
+    add("--save-trace", metavar="FILE", help="write the trace")
+    add = command.add_argument_group("checking").add_argument
+    add("--intervals", action="store_true", help="compute with rigorous intervals, at a constant cost per step")
+    add("--no-checks", action="store_true", help="run the recursion alone")
+    add("--delta", metavar="D", help="δ of (3.14) (default: about 4/5 of the margin)")
+    add("--policy", metavar="FILE", help=f"the proper policy of the proof: {_POLICY}")
+    add("--window", type=_count, metavar="N", help="updates to check Lemma 3.3 stage by stage (default: 40)")
+    add("--tolerance", metavar="T", help="how far Q-values in the trace may be off (default: 1e-9)")
+
+
+def _vsi_options(command: ArgumentParser) -> None:
+    add, sets = command.add_argument, command.add_mutually_exclusive_group()
+    add("--discount", required=True, metavar="D", help="a number strictly between 0 and 1")
+    add("--epsilon", required=True, metavar="E", help="the accuracy in the stopping rule")
+    sets.add_argument("--policies", metavar="KIND", help="the sets Δ: greedy (default), random or none")
+    sets.add_argument("--policy", action="append", metavar="FILE", help="a policy of a fixed Δ; may be repeated")
+    add("--switching", action="store_true", help="add the policy-switching policy to each Δ")
+    add("--samples", type=_count, metavar="N", help="policies in a random Δ (default: 2)")
+    add("--seed", type=_count, metavar="S", help="(default: 0)")
+    add("--stopping", metavar="RULE", help="corrected (default) or original")
+    add("--ties", metavar="RULE", help="the greedy action among equals: first (default), last or random")
+    add("--v0", metavar="V", help="every state's first value (default: 0)")
+    add("--step", type=_count, metavar="K", help="show both sides of each inequality at step K")
+    add("--budget", type=_count, metavar="N", help=f"the most steps (default: {DEFAULT_BUDGET})")
+
+
 def parser() -> ArgumentParser:
     """The parser of the whole command line. It leaves the function to call in `command`."""
     root = ArgumentParser(
@@ -77,6 +115,8 @@ def parser() -> ArgumentParser:
         "--state", action="append", metavar="S", help="print this state's value in full; may be repeated"
     )
 
+    solve.add_argument("--discount", metavar="D", help="discount each step by this number between 0 and 1")
+
     margin = add_analysis(commands.margin)
     margin.add_argument("--exact", action="store_true", help="give the algebraic number and its minimal polynomial")
     margin.add_argument("--digits", type=_count, metavar="N", help="give N significant digits")
@@ -86,6 +126,10 @@ def parser() -> ArgumentParser:
     policies = add_analysis(commands.policies, certified=False)
     policies.add_argument("--policy", metavar="FILE", help=f"analyse this policy alone: {_POLICY}")
     _budget_option(policies)
+
+    _replay_options(add_analysis(commands.replay, certified=False))
+    _vsi_options(add_analysis(commands.vsi, certified=False))
+    _output_options(add(commands.paper))
 
     verify = add(commands.verify)
     verify.add_argument("certificate", metavar="CERTIFICATE")

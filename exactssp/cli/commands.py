@@ -44,6 +44,11 @@ def _protect(output: str | None, *inputs: str | None) -> None:
         raise InputError(f"{output}: this is also an input; choose another name for the output")
 
 
+def _given(options: Namespace, *names: str) -> dict[str, Any]:
+    """The options that the user set. The API holds the defaults."""
+    return {name: getattr(options, name) for name in names if getattr(options, name) is not None}
+
+
 def _save_certificate(options: Namespace, result: Any) -> list[str]:
     if options.certificate is None:
         return []
@@ -70,7 +75,7 @@ def solve(options: Namespace) -> Answer:
         model.state_number(name) for name in match_names(options.state or [], model.states if options.state else [])
     ]
     policy = None if options.policy is None else exactssp.load_policy(options.policy, model)
-    result = exactssp.solve(model, policy=policy)
+    result = exactssp.solve(model, policy=policy, discount=options.discount)
     in_full = [f"{model.states[state]}: {to_text(result.values.at(state))}" for state in states]
     remarks = _save_certificate(options, result)
     return Answer(None, remarks=in_full) if in_full and not options.json else Answer(result, remarks=remarks)
@@ -104,6 +109,41 @@ def policies(options: Namespace) -> Answer:
         return Answer(found.of(exactssp.load_policy(options.policy, found.model)))
     found.require_budget()
     return Answer(found, not found.is_parametric and not found.verdict.holds)
+
+
+def replay(options: Namespace) -> Answer:
+    """Replay Q-learning exactly, and check the boundedness proof at every step."""
+    _protect(options.save_trace, options.model, options.trace, options.policy)
+    model = read_model(options)
+    sampling = _given(options, "steps", "seed", "schedule", "stepsize", "delay", "q0", "epsilon")
+    if options.start is not None:
+        [sampling["start"]] = match_names([options.start], model.states)
+    result = exactssp.replay(
+        model, options.trace, checks=not options.no_checks, intervals=options.intervals or None,
+        policy=None if options.policy is None else exactssp.load_policy(options.policy, model),
+        **_given(options, "delta", "tolerance", "window"), **sampling,
+    )  # fmt: skip
+    if options.save_trace is None:
+        return Answer(result, result.is_violated)
+    exactssp.save_trace(result.trace, options.save_trace)
+    return Answer(result, result.is_violated, [f"Wrote the trace to {options.save_trace}."])
+
+
+def vsi(options: Namespace) -> Answer:
+    """Run value set iteration exactly, and check the corrigendum's bounds at every step."""
+    model = read_model(options)
+    chosen = _given(options, "policies", "samples", "seed", "stopping", "ties", "v0", "budget")
+    if options.policy:
+        chosen["policies"] = [exactssp.load_policy(path, model) for path in options.policy]
+    result = exactssp.vsi(model, options.discount, options.epsilon, switching=options.switching, **chosen)
+    step = None if options.step is None else result.at(options.step)
+    return Answer(result, result.is_violated, data={} if step is None else {"step": json_data(step)}, sequel=step)
+
+
+def paper(options: Namespace) -> Answer:
+    """Derive section 4 of the paper and the corrigendum's constants, and compare them with the printed ones."""
+    result = exactssp.reproduce()
+    return Answer(result, not result.is_as_documented)
 
 
 def verify(options: Namespace) -> Answer:

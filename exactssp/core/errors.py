@@ -12,7 +12,7 @@ class ExactSSPError(Exception):
 
 
 DEFAULT_BUDGET = 10_000
-"""How many policies, or perturbations, an enumeration may visit."""
+"""How many policies or perturbations an enumeration may visit, or steps an iteration may take."""
 
 
 class InputError(ExactSSPError, ValueError):

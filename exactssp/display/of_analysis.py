@@ -13,7 +13,7 @@ from exactssp.analysis.solve import Solution
 from exactssp.analysis.verify import Verification
 from exactssp.analysis.witness import RecurrentClass
 from exactssp.core.errors import counted
-from exactssp.core.numbers import approximate, to_text
+from exactssp.core.numbers import abridge, approximate, to_text
 from exactssp.display.report import (
     Block,
     Cell,
@@ -152,7 +152,10 @@ def _solution_summary(solution: Solution) -> str:
 def _solution(solution: Solution, rows: int) -> Report:
     model, infinite = solution.model, solution.values.infinite
     aim = f"{'greatest' if model.maximize else 'least'} expected total {cost_word(model)}"
-    if solution.is_policy_given:
+    if solution.discount is not None:
+        what = f"expected {cost_word(model)} of the given policy" if solution.is_policy_given else aim
+        verdict = f"Solved exactly: the {what} at discount {abridge(solution.discount)}."
+    elif solution.is_policy_given:
         verdict = f"Evaluated exactly: the expected total {cost_word(model)} of the given policy."
     elif solution.assumption.holds:
         verdict = f"Solved exactly. Assumption 1.1 holds, so these values are J*, the {aim}."
@@ -190,7 +193,8 @@ def _solution_data(solution: Solution) -> dict[str, Any]:
         "q_values": solution.q_values.texts(),
         "is_policy_given": solution.is_policy_given,
         "cycles": list(map(data_of, solution.cycles)),
-        "assumption": _verdicts(solution.assumption),
+        "discount": None if solution.discount is None else to_text(solution.discount),
+        "assumption": _verdicts(solution.assumption) if solution.discount is None else None,
     } | model_data(solution.model)
 
 

@@ -134,8 +134,8 @@ class InhomogeneousChain(Shown):
         for number, stage in enumerate(self._stages):
             for pair, row in stage.rows.items():
                 yield f"(b) at stage {number}, 0 ≤ ν", zero, "≤", stage.policy[setting.model.owner[pair]][pair]
-                for statement, *sides in setting.near_model(pair, stage.costs[pair], row):
-                    yield f"(b), (c) at stage {number}, {statement}", *sides
+                for statement, left, relation, right in setting.near_model(pair, stage.costs[pair], row):
+                    yield f"(b), (c) at stage {number}, {statement}", left, relation, right
         last = self._stages[-1]
         for state, choice in last.policy.items():
             [pair] = self._choice(_Stage({}, {}, {}), state)

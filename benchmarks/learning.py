@@ -1,0 +1,62 @@
+"""Time the replay of Q-learning and value set iteration.
+
+python -m benchmarks.learning
+"""
+
+import random
+from fractions import Fraction
+
+import exactssp
+from benchmarks.suite import timed
+
+FOUR_PAIRS = exactssp.from_rows([
+    (1, "exit", "goal", "1/2", 1), (1, "exit", "goal", "1/2", 2), (1, "move", 1, "1/2", "-1/5"),
+    (1, "move", 2, "1/2", "-2/5"), (2, "exit", "goal", "1/2", 0), (2, "exit", 1, "1/2", 1), (2, "move", 1, 1, 3),
+])  # fmt: skip
+
+
+def plain_loop(trace: exactssp.Trace) -> list[Fraction]:
+    """(2.4) on `Fraction`, without delays."""
+    model, q = trace.model, [Fraction(0)] * trace.model.pair_count
+    for [update] in trace:
+        size, cost = (Fraction(int(x.numerator), int(x.denominator)) for x in (update.stepsize, update.cost))
+        least = min((q[pair] for pair in model.pairs_of(update.successor)), default=0)
+        q[update.pair] = (1 - size) * q[update.pair] + size * (cost + least)
+    return q
+
+
+def random_model(size: int) -> exactssp.Model:
+    """Four actions with three successors each, anywhere."""
+    rng, rows = random.Random(size), []
+    for state in range(size):
+        for action in range(4):
+            reward, targets = rng.randint(0, 9), rng.sample(range(size), 3)
+            rows += [(state, action, t, p, reward) for t, p in zip(targets, ("1/2", "3/10", "1/5"), strict=True)]
+    return exactssp.from_rows(rows, maximize=True)
+
+
+def replays() -> None:
+    trace = exactssp.sample(FOUR_PAIRS, 20_000, seed=1)
+    (plain, expected), (bare, run) = timed(plain_loop, trace), timed(exactssp.replay, FOUR_PAIRS, trace, checks=False)
+    assert list(run.q_values.values()) == expected
+    print(f"20,000 steps: Fraction {plain:.2f} s, bare {bare:.2f} s, {plain / bare:.1f} times as fast")
+    for steps in (10_000, 20_000):
+        bare, _ = timed(exactssp.replay, FOUR_PAIRS, steps=steps, seed=1, checks=False)
+        full, run = timed(exactssp.replay, FOUR_PAIRS, steps=steps, seed=1)
+        assert run.bounds
+        print(f"{steps:,} steps: all checks {full:.2f} s, {full / bare:.1f} times the bare cost")
+    for steps, checks in ((100_000, True), (1_000_000, False), (1_000_000, True)):
+        seconds, _ = timed(exactssp.replay, FOUR_PAIRS, steps=steps, stepsize="n^-0.6", checks=checks)
+        print(f"{steps:,} steps in intervals, {'all' if checks else 'no'} checks: {seconds:.1f} s")
+
+
+def value_sets() -> None:
+    for size, policies in ((1_000, "greedy"), (1_000, "none"), (10_000, "greedy")):
+        seconds, run = timed(exactssp.vsi, random_model(size), "9/10", "1/100", policies=policies)
+        assert not run.is_violated
+        print(f"VSI, {size:,} states, policies {policies}: {run.steps} steps in {seconds:.1f} s")
+
+
+if __name__ == "__main__":
+    replays()
+    value_sets()

@@ -1,0 +1,247 @@
+"""Reports on traces, replays and value set iteration."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from exactssp.core.errors import counted
+from exactssp.core.numbers import approximate, to_text
+from exactssp.display.of_analysis import model_data, verdict_on
+from exactssp.display.report import (
+    Block,
+    Cell,
+    Label,
+    Number,
+    Report,
+    Table,
+    about,
+    cost_word,
+    data_of,
+    formula,
+    report_of,
+)
+from exactssp.learning.chain import InhomogeneousChain
+from exactssp.learning.intervals import Interval
+from exactssp.learning.ledger import Check, Comparison
+from exactssp.learning.replay import Replay, Snapshot
+from exactssp.learning.trace import Trace
+from exactssp.learning.vsi import Step, ValueSetIteration
+
+_MEETS = {True: "meets (2.8)", False: "does not meet (2.8)", None: "may or may not meet (2.8)"}
+
+
+def _cell(number: Any) -> Cell:
+    if isinstance(number, Interval):
+        return Number(number.lower) if number.lower == number.upper else f"≈{approximate(number.lower)}"
+    return formula(number) if hasattr(number, "free_symbols") else Number(number)
+
+
+def _text(number: Any) -> Any:
+    if isinstance(number, Interval):
+        return {"lower": to_text(number.lower), "upper": to_text(number.upper)}
+    return None if number is None else to_text(number)
+
+
+def _by_state(values: Mapping[Any, Any] | None) -> dict[str, dict[str, Any]] | None:
+    nested: dict[str, dict[str, Any]] = {}
+    for (state, action), value in (values or {}).items():
+        nested.setdefault(str(state), {})[str(action)] = _text(value)
+    return None if values is None else nested
+
+
+def _columns(columns: Mapping[str, Mapping[Any, Any] | None], rows: int) -> Table:
+    present = {title: column for title, column in columns.items() if column is not None}
+    pairs = next(iter(present.values()))
+    cells: Iterator[Sequence[Cell]] = (
+        (*map(Label, pair), *(_cell(column[pair]) for column in present.values())) for pair in pairs
+    )
+    return Table.cut(("state", "action", *present), cells, len(pairs), rows)
+
+
+def _checks(checks: Mapping[str, Check], *, undecided: bool = False) -> Iterator[Block]:
+    counts = ("held", "violated", "skipped", *["undecided"] * undecided)
+    cells: list[Sequence[Cell]] = [
+        (name, *(Number(getattr(check, count)) for count in counts), "; ".join(check.reasons))
+        for name, check in checks.items()
+    ]
+    yield Table(("check", *counts, "why skipped" * any(check.reasons for check in checks.values())), cells)
+    for name, check in checks.items():
+        for step, where, statement, left, _, right in check.violations[:1]:
+            pair = () if where is None else (", state ", Label(where[0]), ", action ", Label(where[1]))
+            yield (
+                f"{name} is violated at step {step:,}",
+                *pair,
+                f": {statement}, with ",
+                _cell(left),
+                " and ",
+                _cell(right),
+                ".",
+            )
+
+
+def _comparison_data(line: Comparison) -> dict[str, Any]:
+    where = line.where and list(map(str, line.where))
+    return line._asdict() | {"where": where, "left": _text(line.left), "right": _text(line.right)}
+
+
+def _checks_data(checks: Mapping[str, Check]) -> dict[str, Any]:
+    counts = {
+        name: {"held": check.held, "violated": check.violated, "skipped": check.skipped}
+        | ({"undecided": check.undecided} if check.undecided else {})
+        for name, check in checks.items()
+    }
+    return {
+        "checks": counts,
+        "skip_reasons": {name: dict(check.reasons) for name, check in checks.items() if check.reasons},
+        "violations": {name: list(map(_comparison_data, c.violations)) for name, c in checks.items() if c.violated},
+    }
+
+
+def _rule(trace: Trace) -> str:
+    rule = "A finite trace cannot show whether its stepsizes meet (2.8)"
+    return (
+        f"{rule}." if trace.stepsize_rule is None else f"The stepsize {trace.stepsize_rule} {_MEETS[trace.meets_2_8]}."
+    )
+
+
+@report_of.register
+def _trace(trace: Trace, rows: int) -> Report:
+    model = trace.model
+    cells: Iterator[Sequence[Cell]] = (
+        (
+            str(time),
+            *map(Label, model.pair_name(pair)),
+            str(size),
+            Label(model.states[successor]),
+            Number(model.sign * cost),
+        )
+        for time, updates in enumerate(trace)
+        for pair, size, successor, cost, _, _ in updates
+    )
+    table = Table.cut(("t", "state", "action", "stepsize", "next", cost_word(model)), cells, trace.update_count, rows)
+    size = f"A trace of {counted(len(trace), 'step')} with {counted(trace.update_count, 'update')}."
+    return Report((size,), None, [table, (_rule(trace),)])
+
+
+def _established(run: Replay) -> Iterator[Block]:
+    low, high = ("above", "below") if run.model.maximize else ("below", "above")
+    if run.excess is not None:
+        yield f"In this run Q was never {high} Q̂ by more than Δ = ", _cell(run.excess), "."
+    if run.bounds is not None:
+        yield f"From t₀ = {run.t0:,} on, with δ = ", Number(run.delta), f", Q was never {low} the bound in the table."
+    elif run.checks and run.t0 is None:
+        yield (
+            "(3.14) does not hold at the end for δ = ",
+            Number(run.delta),
+            ", so there is no t₀. More steps may bring one.",
+        )
+    if run.distance is not None:
+        yield "The distance to Q* is ", _cell(run.distance), "."
+    else:
+        yield (f"{verdict_on(run.assumption)}, so Q may drift: compare it halfway and at the end.",)
+    yield (f"{_rule(run.trace)} A finite run proves neither boundedness nor convergence.",)
+
+
+@report_of.register
+def _replay(run: Replay, rows: int) -> Report:
+    done = f"Replayed {counted(len(run.trace), 'step')} {'exactly' if run.is_exact else 'in intervals'}"
+    violated = [name for name, check in run.checks.items() if check.violated]
+    outcome = f"violated: {', '.join(violated)}" if violated else "no check was violated" if run.checks else "no checks"
+    blocks = list(_checks(run.checks, undecided=not run.is_exact)) if run.checks else []
+    if off := run.departure:
+        outcome += f"; the learner's own values depart at step {off.step:,}"
+        where = "At state ", Label(off.state), ", action ", Label(off.action)
+        amounts = _cell(off.reported), " where the recursion gives ", _cell(off.exact)
+        blocks.insert(0, (*where, " it has ", *amounts, ". The tolerance is ", Number(run.tolerance), "."))
+    if rows:
+        columns = {"Q halfway": None if run.optimal else run.halfway, "Q at the end": run.q_values}
+        blocks += [_columns(columns | {"Q*": run.optimal, "bound": run.bounds}, rows), *_established(run)]
+    return Report((f"{done}: {outcome}.",), not run.is_violated, blocks + about(run.model))
+
+
+@data_of.register
+def _replay_data(run: Replay) -> dict[str, Any]:
+    off, is_checked = run.departure, bool(run.checks)
+    return {
+        "steps": len(run.trace),
+        "is_exact": run.is_exact,
+        "is_violated": run.is_violated,
+        "holds": run.assumption.holds,
+        "meets_2_8": run.trace.meets_2_8,
+        "delta": to_text(run.delta) if is_checked else None,
+        "t0": run.t0 if is_checked else None,
+        **{name: _by_state(getattr(run, name)) for name in ("q_values", "halfway", "optimal", "bounds")},
+        **{name: _text(getattr(run, name)) for name in ("distance", "excess", "tolerance")},
+        "departure": off
+        and {"step": off.step, "state": str(off.state), "action": str(off.action)}
+        | {"reported": _text(off.reported), "exact": _text(off.exact)},
+        **_checks_data(run.checks),
+        **model_data(run.model),
+    }
+
+
+@report_of.register
+def _snapshot(now: Snapshot, rows: int) -> Report:
+    columns = {"Q": now.q, "Q̂": now.q_hat, "g̃": now.g_tilde, "Y": now.y, "Q̃": now.q_tilde}
+    return Report((f"The processes after {counted(now.time, 'step')}.",), None, [_columns(columns, rows)])
+
+
+@report_of.register
+def _chain(chain: InhomogeneousChain, rows: int) -> Report:
+    reached = [(stage, *pair) for stage in range(chain.length) for pair in chain.reached(stage)]
+    cells = (
+        (str(k), Label(i), Label(u), _cell(chain.policy(k, i)[u]), _cell(chain.cost(k, i, u))) for k, i, u in reached
+    )
+    table = Table.cut(("stage", "state", "action", "ν", "cost"), cells, len(reached), rows)
+    verdict = "A chain of total ", _cell(chain.total_cost), f" that follows ν from stage {chain.length} on."
+    return Report(verdict, None, [table])
+
+
+@report_of.register
+def _vsi(run: ValueSetIteration, rows: int) -> Report:
+    outcome = "a check was violated" if run.is_violated else "no check was violated"
+    verdict = (f"Value set iteration stopped after {counted(run.steps, 'step')}: {outcome}.",)
+    if not rows:
+        return Report(verdict, not run.is_violated, list(_checks(run.checks)))
+    plain = f"more than {run.budget:,}" if run.value_iteration_steps is None else f"{run.value_iteration_steps:,}"
+    promise = "ε" if run.stopping == "corrected" else "ε/(1−γ)"
+    bounds = {f"{promise}, by the {run.stopping} stopping rule": run.guarantee, **run.bounds}
+    losses = [(name, Number(bound), Number(run.loss)) for name, bound in bounds.items()]
+    cells = ((Label(i), Label(u), Number(run.values[i]), Number(run.optimal.values[i])) for i, u in run.policy.items())
+    blocks: list[Block] = [
+        (f"Value iteration takes {plain} by the same rule.",),
+        Table(("the greedy policy loses at most", "bound", "true loss"), losses),
+        *_checks(run.checks),
+        Table.cut(("state", "greedy action", "last value", "V*"), cells, len(run.policy), rows),
+    ]
+    return Report(verdict, not run.is_violated, blocks + about(run.model))
+
+
+@data_of.register
+def _vsi_data(run: ValueSetIteration) -> dict[str, Any]:
+    return {
+        **{name: getattr(run, name) for name in ("steps", "value_iteration_steps", "stopping", "is_violated")},
+        **{name: to_text(getattr(run, name)) for name in ("discount", "epsilon", "guarantee", "loss")},
+        "bounds": {name: to_text(bound) for name, bound in run.bounds.items()},
+        "policy": run.policy.texts(),
+        "values": run.values.texts(),
+        "optimal": run.optimal.values.texts(),
+        **_checks_data(run.checks),
+        **model_data(run.model),
+    }
+
+
+@report_of.register
+def _step(step: Step, rows: int) -> Report:
+    cells = [
+        ("" if position else name, line.statement, Number(line.left), Number(line.right))
+        for name, lines in step.lines.items()
+        for position, line in enumerate(lines)
+    ]
+    verdict = f"Step {step.number}: V′ = T(V, Δ) with |Δ| = {len(step.policies)}, π is greedy for V′, and η = ‖V′ − V‖."
+    return Report((verdict,), None, [Table(("check", "statement", "left", "right"), cells)])
+
+
+@data_of.register
+def _step_data(step: Step) -> dict[str, Any]:
+    lines = {name: list(map(_comparison_data, lines)) for name, lines in step.lines.items()}
+    return {"number": step.number, "values": step.values.texts(), "policy": step.policy.texts(), "lines": lines}

@@ -1,0 +1,41 @@
+"""The report on the reproduction of the papers."""
+
+from typing import Any
+
+from exactssp.display.report import Block, Formula, Report, Table, data_of, formula_text, report_of
+from exactssp.proofs.reproduction import Reproduction
+
+_SYMBOLS = (
+    "alpha and beta are the stepsizes of (1,1) and (2,1) at t₀, and gamma that of (1,1) at t₀+1; w1, w2 and w3 are "
+    "their noise, and g1 and g2 are g̃ at t₀. The rows 'loops' add self-transitions, which q weights by r1 and r2 at "
+    "t₀. In the rows 'VSI', gamma is the discount and eta is ‖V′ − V‖."
+)
+
+
+@report_of.register
+def _reproduction(result: Reproduction, rows: int) -> Report:
+    differing, total = result.discrepancies, len(result.results)
+    cells = [
+        (
+            line.label,
+            line.subject,
+            "yes" if line.matches else "NO",
+            Formula(line.stated if line.matches else line.derived),
+        )
+        for line in result.results
+    ]
+    blocks: list[Block] = [Table(("", "quantity", "as stated", "derived"), cells), (_SYMBOLS,)]
+    for line in differing:
+        blocks.append((f"{line.label}, {line.subject}: stated as ", Formula(line.stated), f". {line.correction or ''}"))
+    verdict = f"{total - len(differing)} of {total} formulas are derived as stated; {len(differing)} differ."
+    return Report((verdict,), result.is_as_documented, blocks)
+
+
+@data_of.register
+def _reproduction_data(result: Reproduction) -> dict[str, Any]:
+    lines = [
+        line._asdict()
+        | {"stated": formula_text(line.stated), "derived": formula_text(line.derived), "matches": line.matches}
+        for line in result.results
+    ]
+    return {"is_as_documented": result.is_as_documented, "results": lines}
