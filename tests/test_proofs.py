@@ -6,7 +6,7 @@ import pytest
 import sympy
 
 import exactssp
-from exactssp.learning import corrigendum, recursion
+from exactssp.learning import chain, corrigendum
 from exactssp.proofs import section4, self_transitions, value_set_bounds
 
 
@@ -31,11 +31,11 @@ def test_each_script_runs(script, capsys):
 @pytest.mark.parametrize(
     "change",
     [
-        (recursion.Stepsize, "blend", lambda self, old, target: old + self.size * target),
+        (chain.InhomogeneousChain, "cost", lambda *_: 0),
         (corrigendum, "sharp_factor", abs),
     ],
 )
-def test_a_broken_recursion_or_constant_shows(change, monkeypatch):
+def test_a_broken_chain_or_constant_shows(change, monkeypatch):
     monkeypatch.setattr(*change)
     assert not exactssp.reproduce().is_as_documented
 
