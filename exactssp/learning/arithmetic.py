@@ -8,6 +8,7 @@ from gmpy2 import mpq
 
 from exactssp.core.numbers import to_fraction
 from exactssp.learning.intervals import Interval
+from exactssp.learning.ratio import reduced
 from exactssp.learning.stepsizes import Power
 
 
@@ -25,7 +26,7 @@ class Arithmetic:
 
     def shown(self, number: Any) -> Any:
         """The form that users get."""
-        return to_fraction(number)
+        return to_fraction(reduced(number))
 
     def at_most(self, left: Any, right: Any) -> bool | None:
         """None means undecided."""

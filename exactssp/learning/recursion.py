@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from exactssp.learning.arithmetic import Arithmetic
+from exactssp.learning.ratio import lazy_if_long
 from exactssp.learning.trace import Update
 from exactssp.model import Model
 
@@ -48,7 +49,7 @@ class Stepsize(NamedTuple):
 
     def blend(self, old: Any, target: Any) -> Any:
         """The step that every process of the paper takes."""
-        return self.rest * old + self.size * target
+        return lazy_if_long(self.rest * old + self.size * target)
 
     def blend_each(self, old: Mapping[K, Any], target: Mapping[K, Any]) -> dict[K, Any]:
         """`blend` for vectors, whose missing entries are 0."""
