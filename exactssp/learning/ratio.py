@@ -34,10 +34,10 @@ class Ratio:
     def __neg__(self) -> "Ratio":
         return Ratio(-self.numerator, self.denominator)
 
-    def __sub__(self, other: Any) -> "Ratio":
+    def __sub__(self, other: Any) -> Any:
         return self + -other
 
-    def __rsub__(self, other: Any) -> "Ratio":
+    def __rsub__(self, other: Any) -> Any:
         return -self + other
 
     def __mul__(self, other: Any) -> Any:
