@@ -11,6 +11,10 @@ from exactssp.analysis.verify import Verification, verify
 from exactssp.analysis.witness import RecurrentClass
 from exactssp.core.errors import BudgetError, ExactSSPError, InputError
 from exactssp.examples import EXAMPLES, example
+from exactssp.formats.arrays import from_arrays
+from exactssp.formats.environments import from_gymnasium
+from exactssp.formats.exploration import explore
+from exactssp.formats.graphs import from_networkx, to_networkx
 from exactssp.formats.policy import load_policy
 from exactssp.formats.rows import from_rows
 from exactssp.formats.storage import load, save
@@ -65,6 +69,10 @@ __all__ = [
     "Verification",
     "certify",
     "example",
+    "explore",
+    "from_arrays",
+    "from_gymnasium",
+    "from_networkx",
     "from_rows",
     "from_updates",
     "load",
@@ -82,6 +90,7 @@ __all__ = [
     "save_trace",
     "solve",
     "stepsize_rule",
+    "to_networkx",
     "verify",
     "vsi",
 ]

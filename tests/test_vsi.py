@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from quantecon import markov
 
 import exactssp
 from exactssp.learning import corrigendum
@@ -86,7 +87,7 @@ def test_two_states_at_discount_99_100():
 
 @pytest.mark.parametrize("seed", range(0, 12, 2))
 def test_values_agree_with_quantecon(seed):
-    markov, model = pytest.importorskip("quantecon.markov"), discounted_model(seed)
+    model = discounted_model(seed)
     size = len(model.states) - 1
     rewards, moves = np.zeros((size, 3)), np.zeros((size, 3, size))
     for state, action, successor, probability, reward in model.rows():

@@ -12,7 +12,7 @@ _STATUSES = (
     "Exit status: 0 holds, solved or accepted; 1 refuted, violated or rejected; 2 bad input; 3 a budget ran out."
 )
 _POLICY = "a JSON object, or a CSV file of state,action"
-_MODEL = "a model file, or example:NAME"
+_MODEL = "a model file, example:NAME, or gym:NAME for a Gymnasium environment"
 
 
 def _count(text: str) -> int:
@@ -29,7 +29,12 @@ def _reading_options(command: ArgumentParser) -> None:
     group.add_argument("--cost", metavar="C", help="the reward model or CSV column to use as the cost")
     group.add_argument("--maximize", action="store_true", help="treat costs as rewards")
     group.add_argument("--strict", action="store_true", help="refuse to read rounded numbers as fractions")
-    group.add_argument("--set", action="append", metavar="NAME=VALUE", help="give a parameter a value; may be repeated")
+    group.add_argument(
+        "--set",
+        action="append",
+        metavar="NAME=VALUE",
+        help="set a parameter, a PRISM constant or an environment's option; may be repeated",
+    )
 
 
 def _budget_option(command: ArgumentParser) -> None:

@@ -1,5 +1,6 @@
 """From the reading options of a command line to a model."""
 
+import json
 from argparse import Namespace
 from collections.abc import Mapping
 from contextlib import suppress
@@ -10,24 +11,37 @@ import exactssp
 from exactssp import InputError, Model
 from exactssp.core.errors import quote
 from exactssp.examples import PREFIX
+from exactssp.formats import environments, prism_language
 from exactssp.formats.draft import HasParametersError
+from exactssp.formats.files import extension
 
 
 def read_model(options: Namespace, hints: Mapping[str, Any] | None = None) -> Model:
     """Read the model. `hints` stand in if the command line has no reading option and they suit the file."""
-    if options.set:
-        model: Model = _read_family(options).substitute(_assignments(options.set))
+    source, values = options.model, _assignments(options.set or [])
+    if source.startswith(environments.PREFIX):
+        return _environment(options, values)
+    if values and extension(source) not in prism_language.EXTENSIONS:
+        model: Model = _read_family(options).substitute(values)
         return model
-    is_example = options.model.startswith(PREFIX)
-    read = (
-        partial(exactssp.example, options.model.removeprefix(PREFIX))
-        if is_example
-        else partial(exactssp.load, options.model)
-    )
+    read = partial(exactssp.load, source, constants=values)
+    if source.startswith(PREFIX):
+        read = partial(exactssp.example, source.removeprefix(PREFIX))
     if hints and options.goal is None and options.cost is None and not options.maximize:
         with suppress(InputError):
             return read(**hints, strict=options.strict)
     return read(goal=options.goal, cost=options.cost, maximize=options.maximize, strict=options.strict)
+
+
+def _environment(options: Namespace, values: Mapping[str, str]) -> Model:
+    if options.cost is not None:
+        raise InputError(f"{options.model}: an environment has only its own rewards, so --cost does not apply")
+    arguments: dict[str, Any] = dict(values)
+    for name, text in values.items():
+        with suppress(ValueError, RecursionError):
+            arguments[name] = json.loads(text.lower() if text in ("True", "False") else text)
+    env = environments.make(options.model.removeprefix(environments.PREFIX), arguments)
+    return exactssp.from_gymnasium(env, goal=options.goal, strict=options.strict)
 
 
 def read_model_or_family(options: Namespace, *, needs_values: bool = False) -> Any:

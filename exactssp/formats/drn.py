@@ -95,7 +95,12 @@ def _read_header(text: str, path: PathLike) -> _Header:
 
 def read(path: PathLike, options: Options) -> Draft:
     """Read a DRN file."""
-    data = read_bytes(path).removeprefix(BOM_UTF8)
+    return read_data(read_bytes(path), path, options)
+
+
+def read_data(data: bytes, path: PathLike, options: Options) -> Draft:
+    """Read DRN text, which errors call `path`."""
+    data = data.removeprefix(BOM_UTF8)
     data = data if data.endswith(b"\n") else data + b"\n"
     if (body_start := _BODY.search(data)) is None:
         decode(data, path)

@@ -1,6 +1,8 @@
 """The choices that `load` passes to every reader."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from exactssp.model import Name
 
@@ -13,3 +15,4 @@ class Options:
     cost: str | None
     maximize: bool
     strict: bool
+    constants: Mapping[str, Any]

@@ -52,6 +52,14 @@ def draft_from_rows(rows: Iterable[Sequence[Any]], goal: Any, maximize: bool) ->
     return replace(draft, origin=replace(draft.origin, name=""))
 
 
+def model_of_source(
+    rows: Iterable[Sequence[Any]], source: str, goal: Any, maximize: bool, *, strict: bool, states: Sequence[Name]
+) -> Model:
+    """A model from rows that the user never saw, so that errors name the source and not a row."""
+    table = tabulate(rows, source, lambda _: source)
+    return finish(draft_of(table, goal_list(goal), maximize, list(map(plain_name, states))), strict=strict)
+
+
 def goal_list(goal: Any) -> list[Name]:
     """One goal or several as a list. A tuple is one name, as in a grid."""
     return list(goal) if isinstance(goal, list | set | range | np.ndarray) else [goal]
@@ -73,14 +81,14 @@ def tabulate(rows: Iterable[Sequence[Any]], source: str, place: Callable[[int], 
             Column.of(list(zip(map(type, raw), raw, strict=True))).map(lambda key: key[1]) for raw in columns[3:]
         )
     except TypeError:
-        number = next(number for number, row in enumerate(listed) if not _is_hashable(tuple(row)))
+        number = next(number for number, row in enumerate(listed) if not is_hashable(tuple(row)))
         raise InputError(
             f"{place(number)}: {quote(listed[number])} holds something that is neither a name nor a number"
         ) from None
     return Table(state, action, successor, probability, cost, source, place)
 
 
-def _is_hashable(thing: object) -> bool:
+def is_hashable(thing: object) -> bool:
     try:
         hash(thing)
     except TypeError:
@@ -109,7 +117,7 @@ def draft_of(table: Table, goals: list[Name], maximize: bool, states: Sequence[N
         raise InputError(f"{table.source}: there are no rows")
     named = [*states, *table.state.table, *table.next.table]
     goals, known = match_names(goals, named), dict.fromkeys(named)
-    if goals != [DEFAULT_GOAL] and (absent := [goal for goal in goals if not _is_hashable(goal) or goal not in known]):
+    if goals != [DEFAULT_GOAL] and (absent := [goal for goal in goals if not is_hashable(goal) or goal not in known]):
         raise InputError(
             f"{table.source}: the goal {quote(absent[0])} is not a state; the states are {quote_all(known)}"
         )

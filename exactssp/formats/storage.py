@@ -1,12 +1,12 @@
 """`load` and `save`, which choose a format by the file's extension."""
 
 import os
-from collections.abc import Callable
-from typing import IO
+from collections.abc import Callable, Mapping
+from typing import IO, Any
 
 from exactssp.core import progress
 from exactssp.core.errors import InputError, quote
-from exactssp.formats import csv_format, drn, json_format
+from exactssp.formats import csv_format, drn, json_format, prism_explicit, prism_language
 from exactssp.formats.draft import Draft, finish
 from exactssp.formats.files import PathLike, extension, writing
 from exactssp.formats.options import Options
@@ -18,6 +18,8 @@ _READERS: dict[str, Callable[[PathLike, Options], Draft]] = {
     ".tsv": csv_format.read,
     ".json": json_format.read,
     ".drn": drn.read,
+    ".tra": prism_explicit.read,
+    **dict.fromkeys(prism_language.EXTENSIONS, prism_language.read),
 }
 _WRITERS: dict[str, Callable[[Model, IO[str]], tuple[str, ...]]] = {
     ".csv": csv_format.write,
@@ -28,23 +30,34 @@ _WRITERS: dict[str, Callable[[Model, IO[str]], tuple[str, ...]]] = {
 
 def load(
     path: PathLike, *, goal: Name | list[Name] = None, cost: str | None = None, maximize: bool = False,
-    strict: bool = False,
+    strict: bool = False, constants: Mapping[str, Any] | None = None,
 ) -> Model:  # fmt: skip
     """Read a model from a file, which may be compressed as .xz or .gz.
 
     `goal` names the goal state, or the goal label of a model checker's file; it may be a list. `cost`
     names a reward model or a CSV column. The model maximizes if `maximize` is set or the file says so.
-    `strict` refuses to read rounded numbers as the fractions behind them. Raises `InputError`, naming
-    the place, if the file is not a model.
+    `strict` refuses to read rounded numbers as the fractions behind them. `constants` are for
+    PRISM and JANI models. Raises `InputError`, naming the place, if the file is not a model.
     """
-    return finish(read_draft(path, goal, cost, maximize, strict=strict), strict=strict)
+    return finish(read_draft(path, goal, cost, maximize, strict=strict, constants=constants), strict=strict)
 
 
-def read_draft(path: PathLike, goal: Name | list[Name], cost: str | None, maximize: bool, *, strict: bool) -> Draft:
+def read_draft(
+    path: PathLike,
+    goal: Name | list[Name],
+    cost: str | None,
+    maximize: bool,
+    *,
+    strict: bool,
+    constants: Mapping[str, Any] | None = None,
+) -> Draft:
     """A file's content, before its numbers are checked."""
     progress.report("reading the model")
-    options = Options([] if goal is None else goal_list(goal), cost, maximize, strict)
-    return _READERS[_known_extension(path, list(_READERS))](path, options)
+    options = Options([] if goal is None else goal_list(goal), cost, maximize, strict, constants or {})
+    read = _READERS[_known_extension(path, list(_READERS))]
+    if constants and read is not prism_language.read:
+        raise InputError(f"{path}: only PRISM-language and JANI models have constants")
+    return read(path, options)
 
 
 def save(model: Model, path: PathLike) -> tuple[str, ...]:
