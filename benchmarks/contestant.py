@@ -1,4 +1,4 @@
-"""One solver on one query, in a process of its own. It prints its timings, peak memory and value as JSON.
+"""One solver on one query, in a process of its own. It prints its best times, peak memory and value as JSON.
 
 python -m benchmarks.contestant SOLVER QUERY_AS_JSON
 """
@@ -6,49 +6,65 @@ python -m benchmarks.contestant SOLVER QUERY_AS_JSON
 import json
 import resource
 import sys
+import time
 from pathlib import Path
 
 from benchmarks.suite import timed
 
-STORM_METHODS = ("storm-default", "storm-search")
+MOST_RUNS, SECONDS_FOR_REPEATS = 5, 6
 
 
-def ours(path, options, at, *, verify=False):
+def ours(path, options, at):
     import exactssp
-    from exactssp.core import kernel
     from exactssp.core.numbers import to_text
 
-    kernel.load_all_compiled()
     load, model = timed(exactssp.load, path, **options)
     solve, solution = timed(exactssp.solve, model)
     pick, value = timed(lambda: max(solution.values.values()) if at == "max" else solution.values[at])
-    result = {"load": load, "solve": solve + pick, "value": to_text(value)}
-    if verify:
-        exactssp.save_certificate(solution.certificate, proof := Path(path).with_suffix(".certificate.json"))
-        result["verify"], verdict = timed(exactssp.verify, proof)
-        assert verdict.accepted
-    return result
+    return {"load": load, "solve": solve + pick, "value": to_text(value)}
 
 
-def storm(path, options, at, method):
+def verify(path, options, at):
+    """`load` is the time to write the certificate, and `solve` the time to check that file."""
+    import exactssp
+
+    solution, proof = exactssp.solve(exactssp.load(path, **options)), Path(path).with_suffix(".json")
+    write, _ = timed(lambda: exactssp.save_certificate(solution.certificate, proof))
+    check, verdict = timed(exactssp.verify, proof)
+    assert verdict.accepted
+    return {"load": write, "solve": check}
+
+
+def storm(path, options, at, *, search=False):
     import stormpy
 
-    aim = "max" if options["maximize"] else "min"
     load, model = timed(stormpy.build_model_from_drn[stormpy.Rational], path)
-    is_chain = model.nr_choices == model.nr_states and not model.is_nondeterministic_model
-    [formula] = stormpy.parse_properties(f'R{{"{options["cost"]}"}}{"" if is_chain else aim}=? [F "{options["goal"]}"]')
+    aim = "max" if options["maximize"] else "min"
+    [formula] = stormpy.parse_properties(f'R{{"{options["cost"]}"}}{aim}=? [F "{options["goal"]}"]')
     environment = stormpy.environments.exact()
-    if method == "storm-search":
-        environment.solver().min_max().method = stormpy.environments.MinMaxMethod.RATIONAL_SEARCH
+    if search:
+        solver = environment.solver()
+        solver.set_linear_equation_solver_type(type(solver.get_linear_equation_solver_type()).NATIVE)
+        for part in (solver.min_max(), solver.native()):
+            part.method = type(part.method).RATIONAL_SEARCH
     solve, result = timed(stormpy.model_checking, model, formula, environment=environment)
     value = max(map(result.get_value, range(model.nr_states))) if at == "max" else result.get_value(at)
     return {"load": load, "solve": solve, "value": str(value)}
 
 
+SOLVERS = {"ours": ours, "verify": verify, "storm": storm, "storm-search": lambda **query: storm(**query, search=True)}
+
+
 def main(solver, query):
-    query = json.loads(query)
-    result = storm(**query, method=solver) if solver in STORM_METHODS else ours(**query, verify=solver == "verify")
-    print(json.dumps(result | {"megabytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024}))
+    """Repeats let imports and compilation drop out. Memory is the peak of the first run."""
+    began, best, megabytes = time.perf_counter(), None, None
+    for run in range(MOST_RUNS):
+        result = SOLVERS[solver](**json.loads(query))
+        megabytes = megabytes or resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+        best = min(best or result, result, key=lambda times: times["load"] + times["solve"])
+        print(json.dumps(best | {"megabytes": megabytes}), flush=True)
+        if time.perf_counter() - began > SECONDS_FOR_REPEATS and (run or solver != "ours"):
+            break
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ class Query:
     options: dict[str, object]
     at: int | str
     value: str
+    states: int
 
     @property
     def name(self) -> str:
@@ -31,6 +32,7 @@ def queries(folder: Path) -> list[Query]:
             {key: row[key] for key in ("cost", "goal", "maximize")},
             row["at"],
             row["value"],
+            row["states"],
         )
         for answers in sorted(folder.rglob("answers.json"))
         for row in json.loads(answers.read_text(encoding="utf-8"))

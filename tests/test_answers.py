@@ -156,3 +156,12 @@ def test_results_are_read_only_mappings_and_pickle():
     assert "1" not in solution.q_values
     with pytest.raises(TypeError):
         solution.values["1"] = 0
+
+
+def test_a_free_loop_is_found_without_its_distribution(monkeypatch):
+    size = 1_200
+    rows = [(state, "exit", "goal", 1, 1) for state in range(size)]
+    rows += [(state, "drift", (state + step) % size, "1/2", 0) for state in range(size) for step in (1, 7)]
+    monkeypatch.setattr("exactssp.engine.recurrence.solve_linear", None)
+    result = exactssp.certify(exactssp.from_rows(rows))
+    assert (result.holds, result.cycles[0].gain, "drift" in str(result)) == (False, 0, True)

@@ -32,6 +32,8 @@ from exactssp.display.report import (
 from exactssp.model import Model, Name
 
 _MOST_CYCLES = 2
+_MOST_STATES_WITH_SHARES = 1_000
+"""The invariant distribution of a larger class can take far longer than the verdict."""
 
 
 def _gain(cycle: RecurrentClass) -> Paragraph:
@@ -39,6 +41,10 @@ def _gain(cycle: RecurrentClass) -> Paragraph:
 
 
 def _cycle_table(cycle: RecurrentClass, rows: int) -> Table:
+    if len(cycle.actions) > _MOST_STATES_WITH_SHARES:
+        return Table.cut(
+            ("state", "action"), (tuple(map(Label, x)) for x in cycle.actions.items()), len(cycle.actions), rows
+        )
     cells = (
         (Label(state), Label(action), Number(cycle.distribution[state])) for state, action in cycle.actions.items()
     )

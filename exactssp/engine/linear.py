@@ -16,7 +16,7 @@ from exactssp.engine.elimination import Factors, Pattern
 from exactssp.engine.graph import strong_components
 from exactssp.engine.lifting import lift
 
-MOST_STATES_TO_ELIMINATE = 6
+MOST_STATES_TO_ELIMINATE = 24
 _CHEAP_GCD_BITS = 2048
 
 

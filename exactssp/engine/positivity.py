@@ -7,7 +7,7 @@ may also stop for free.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -62,7 +62,7 @@ def decide_positivity(problem: Problem, parts: EndComponents, inner: Array, *, o
         inner = inner & ~optimum.unbounded[graph.owner]
     tight = end_components(graph, inner & (signs == 0))
     if tight.inner.any() and not (one_cycle and cycles):
-        found = _some_classes(problem, tight.inner, parts.level)
+        found = (replace(cycle, is_free=True) for cycle in _some_classes(problem, tight.inner, parts.level))
         cycles += (next(found),) if one_cycle else tuple(found)
     return Positivity(cycles[:1] if one_cycle else cycles, potential, tight.level)
 

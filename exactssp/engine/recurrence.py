@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from gmpy2 import mpq
 
 from exactssp.core.arrays import Array, Index, rows_of, select_rows, starts
 from exactssp.core.numbers import Exact
@@ -17,9 +19,40 @@ from exactssp.engine.problem import Problem
 class Cycle:
     """A class, as one pair for each of its states. Each pair but the first can lead to an earlier one's state."""
 
+    problem: Problem
     pairs: Array
-    distribution: Rationals
-    gain: Exact
+    is_free: bool = False
+    """Whether the gain is known to be 0, so that no verdict has to wait for the distribution."""
+
+    @cached_property
+    def distribution(self) -> Rationals:
+        """By expected visits between two visits to the first state: v_0 = 1, and v_j = Σ_i v_i p_ij elsewhere."""
+        problem, size = self.problem, len(self.pairs)
+        start, outcomes, target = _alone(problem, self.pairs)
+        by_target = np.argsort(target, kind="stable")
+        flows = problem.exact_probabilities.take(problem.probability.index[outcomes[by_target]])
+        flows = flows * Rationals((target[by_target] != 0).astype(np.int64), 1)
+        first_only = Rationals((np.arange(size) == 0).astype(np.int64), 1)
+        columns = np.where(target == 0, Index(0), rows_of(start))[by_target]
+        visits = solve_linear(starts(np.bincount(target)), columns, flows, first_only)
+        whole = starts([size])
+        weights = Rationals(visits.over_row_denominators(whole)[0], 1)
+        return Rationals(weights.numerators, weights.sum_rows(whole).terms(0)[0])
+
+    @cached_property
+    def gain(self) -> Exact:
+        costs = self.problem.cost.take(self.pairs)
+        if self.is_free or (costs.index == costs.index[0]).all():
+            return mpq(0) if self.is_free else costs[0]
+        return (self.distribution * self.problem.exact_costs.take(costs.index)).sum_rows(starts([len(costs)]))[0]
+
+
+def _alone(problem: Problem, pairs: Array) -> tuple[Array, Array, Array]:
+    """The rows of a closed set: where each starts, its outcomes, and the position in `pairs` of each target."""
+    start, outcomes = select_rows(problem.graph.outcome_start, pairs)
+    states = problem.graph.owner[pairs]
+    order = np.argsort(states)
+    return start, outcomes, order[np.searchsorted(states[order], problem.graph.successor[outcomes])].astype(Index)
 
 
 def smallest_classes(problem: Problem, policy: Array, components: Components, region: Array) -> Iterator[Cycle]:
@@ -33,25 +66,7 @@ def smallest_classes(problem: Problem, policy: Array, components: Components, re
 
 def analyse_class(problem: Problem, pairs: Array) -> Cycle:
     """The class that consists of `pairs`, in time that does not depend on the rest of the model."""
-    pairs, size = np.sort(pairs), len(pairs)
-    start, outcomes = select_rows(problem.graph.outcome_start, pairs)
-    source = rows_of(start)
-    target = np.searchsorted(problem.graph.owner[pairs], problem.graph.successor[outcomes]).astype(Index)
-
-    # Expected visits between two visits to the first state: v_0 = 1, and v_j = Σ_i v_i p_ij elsewhere.
-    by_target = np.argsort(target, kind="stable")
-    flows = problem.exact_probabilities.take(problem.probability.index[outcomes[by_target]])
-    flows = flows * Rationals((target[by_target] != 0).astype(np.int64), 1)
-    first_only = Rationals((np.arange(size) == 0).astype(np.int64), 1)
-    columns = np.where(target == 0, Index(0), source)[by_target]
-    visits = solve_linear(starts(np.bincount(target)), columns, flows, first_only)
-
-    whole = starts([size])
-    weights = Rationals(visits.over_row_denominators(whole)[0], 1)
-    distribution = Rationals(weights.numerators, weights.sum_rows(whole).terms(0)[0])
-    gain = (distribution * problem.exact_costs.take(problem.cost.index[pairs])).sum_rows(whole)[0]
-
-    states = np.arange(size + 1, dtype=Index)
+    pairs, states = np.sort(pairs), np.arange(len(pairs) + 1, dtype=Index)
+    start, _, target = _alone(problem, pairs)
     alone = Graph(states, start, target, states[:-1])
-    order = np.argsort(alone.paths_to(states[:-1] == 0, alone.all_pairs)[0], kind="stable")
-    return Cycle(pairs[order], distribution.take(order), gain)
+    return Cycle(problem, pairs[np.argsort(alone.paths_to(states[:-1] == 0, alone.all_pairs)[0], kind="stable")])
