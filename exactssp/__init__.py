@@ -97,7 +97,9 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    """Names that need sympy or mpmath are imported when they are first used."""
+    """Names that need sympy, mpmath or matplotlib are imported when they are first used."""
+    if name == "plot":
+        return import_module(f"{__name__}.plot")
     for module, names in _ON_DEMAND.items():
         if name in names:
             return getattr(import_module(f"{__name__}.{module}"), name)

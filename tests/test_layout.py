@@ -21,6 +21,7 @@ LAYERS = [
     "proofs",
     "__init__",
     "display",
+    "plot",
     "cli",
     "__main__",
 ]

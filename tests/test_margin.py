@@ -158,3 +158,13 @@ def test_a_model_without_branches_or_cycles_has_no_limit():
     )
     assert (result.delta0, result.lower, result.exact) == (math.inf, math.inf, sympy.oo)
     assert exactssp.verify(result.certificate).accepted
+
+
+@pytest.mark.parametrize(("chance", "cost"), [("1e-400", 1), (1, "1e308"), ("1/2", "7e-160"), ("1/2", "1e400")])
+def test_numbers_beyond_floats(chance, cost):
+    rows = [(1, "move", 1, 1 - Fraction(chance), 0), (1, "move", 2, chance, 0), (2, "move", 1, 1, cost)]
+    result = exactssp.margin(exactssp.from_rows([*rows, (1, "exit", "goal", 1, 0), (2, "exit", "goal", 1, 0)]))
+    assert exactssp.verify(result.certificate).accepted
+    ends = [result.minimal_polynomial.eval(sympy.Rational(end)) for end in (result.lower, result.upper)]
+    assert ends[0] * ends[1] <= 0
+    assert result.exact.is_real

@@ -267,7 +267,15 @@ def test_the_command(run):
     status, out, _ = run("replay", "example:paper", "--steps", 300, "--seed", 4, "--json")
     assert status == 0
     assert all(check["held"] and not check["violated"] for check in json.loads(out)["checks"].values())
+    assert run("replay", "example:paper", "--steps", 5, "--q0", "-1/2", "--stepsize", "1/n^(2/3)")[0] == 0
     assert "undecided" in run("replay", "example:paper", "--steps", 50, "--stepsize", "n^-0.6")[1]
     assert run("replay", "example:paper", "--steps", 10**6)[0] == 3
-    for option in (["--schedule", "x"], ["--stepsize", "n"], ["--delta", "0"], ["--epsilon", "2"], ["--start", "x"]):
+    for option in (
+        ["--schedule", "x"],
+        ["--stepsize", "n"],
+        ["--stepsize", "1/n^2/3"],
+        ["--delta", "0"],
+        ["--epsilon", "2"],
+        ["--start", "x"],
+    ):
         assert run("replay", "example:paper", "--steps", 5, *option)[0] == 2

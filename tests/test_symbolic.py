@@ -110,7 +110,7 @@ def test_a_vanishing_transition_is_decided_on_its_own_graph():
 @pytest.mark.parametrize(("within", "everywhere"), [("(0, 1)", True), ("(-1, 1)", False), ("[0, 1]", False)])
 def test_several_parameters(within, everywhere):
     rows = [("s", "wait", "s", 1, "a*b"), ("s", "exit", "goal", "p", 0), ("s", "exit", "s", "1 - p", 0)]
-    condition = exactssp.parametric(rows, {"a": within, "b": "(0, 1)", "p": "[0, 1]"}).condition()
+    condition = exactssp.parametric(rows, {"a": within, "b": "(0, 1)", "p": "(0, 1)"}).condition()
     assert condition.formula == (A * sympy.Symbol("b") > 0)
     assert not condition.domain.subs(P, 0)
     assert condition.holds_everywhere == everywhere
@@ -159,3 +159,19 @@ def test_margin_and_policies_on_the_command_line(run, write, tmp_path):
     assert run("margin", "example:free-loop")[0] == run("policies", "example:trap")[0] == 1
     assert run("policies", "example:paper", "--budget", 2)[0] == 3
     assert "improper" in run("policies", "example:paper", "--policy", write("p.json", '{"1": "move", "2": "move"}'))[1]
+
+
+@pytest.mark.parametrize(
+    ("chance", "ranges", "everywhere"),
+    [
+        ("p", {"p": "[0, 1]", "c": "[1, 2]"}, False),
+        ("p", {"p": "[2, 3]", "c": "[1, 2]"}, False),
+        ("p", {"p": "[1/4, 1)", "c": "[1, 2]"}, True),
+        ("1/p", {"p": "[0, 9]", "c": "[1, 2]"}, False),
+        ("(p^2 - 1/2)^2", {"p": "(0, 1)"}, False),
+    ],
+)
+def test_everywhere_means_every_value_in_the_ranges(chance, ranges, everywhere):
+    family = exactssp.parametric([("s", "go", "goal", chance, 1), ("s", "go", "s", f"1 - {chance}", 1)], ranges)
+    assert family.condition().holds_everywhere == everywhere
+    assert ("provided that" in str(family.condition())) != everywhere

@@ -127,3 +127,14 @@ def test_the_command(run):
     for option, value in (("discount", 1), ("discount", 0), ("epsilon", 0), ("ties", "x"), ("step", 99)):
         status, _, err = run(*base, f"--{option}", value)
         assert (status, err.split()[1]) == (2, f"{option}:")
+
+
+def test_a_hopeless_budget_is_seen_early_and_a_sufficient_one_is_not():
+    rows = [(i, "go", j, "3/4" if i == j else "1/4", 1 + 2 * i) for i in (0, 1) for j in (0, 1)]
+    with pytest.raises(exactssp.BudgetError):
+        exactssp.vsi(exactssp.from_rows(rows), "0.999", "1/100")
+    model = exactssp.from_rows(rows, maximize=True)
+    assert exactssp.vsi(model, "0.999", "1/100").value_iteration_steps is None
+    steps = exactssp.vsi(model, "0.8", "1/100", policies="none").steps
+    counts = [exactssp.vsi(model, "0.8", "1/100", budget=budget).value_iteration_steps for budget in (steps, steps - 1)]
+    assert counts == [steps, None]

@@ -16,7 +16,7 @@ from exactssp.analysis.solve import QValues
 from exactssp.analysis.views import Policy, StateValues
 from exactssp.core.arrays import Array, row_of
 from exactssp.core.errors import InputError
-from exactssp.core.numbers import NumberLike, Value, abridge, named_exact, to_fraction, to_text, to_value
+from exactssp.core.numbers import NumberLike, Value, abridge, named_exact, to_fraction, to_text, to_value, whole_number
 from exactssp.core.shown import Shown
 from exactssp.engine.problem import Problem
 from exactssp.engine.robust import Robust, keep_pairs, least_branching, merge_successors
@@ -141,7 +141,7 @@ class Margin(Shown):
 
     def digits(self, count: int = 50) -> Any:
         """The supremum as an mpmath number with `count` significant digits."""
-        if not 0 < count <= MOST_DIGITS:
+        if not whole_number(count, "digits", MOST_DIGITS):
             raise InputError(f"the number of digits must be from 1 to {MOST_DIGITS:,}")
         return self.lower if self._root is None else self._root.digits(count)
 

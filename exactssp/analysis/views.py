@@ -12,6 +12,7 @@ import numpy as np
 from exactssp.core.arrays import Array, Column, Index
 from exactssp.core.errors import InputError, quote
 from exactssp.core.numbers import Value, abridge, to_fraction, to_text
+from exactssp.core.shown import Shown
 from exactssp.engine.graph import STOP
 from exactssp.engine.problem import Vector
 from exactssp.model import Model, Name
@@ -21,7 +22,7 @@ V = TypeVar("V")
 _ENTRIES_IN_REPR = 8
 
 
-class View(Mapping[K, V]):
+class View(Mapping[K, V], Shown):
     """A mapping whose keys are numbered states or pairs of a model."""
 
     model: Model
@@ -46,6 +47,9 @@ class View(Mapping[K, V]):
         shown = [f"{quote(key)}: {self._show(self[key])}" for key in islice(self, _ENTRIES_IN_REPR)]
         rest = len(self) - len(shown)
         return "{" + ", ".join(shown + [f"… {rest:,} more"] * (rest > 0)) + "}"
+
+    def __str__(self) -> str:
+        return repr(self)
 
 
 class ByState(View[Name, V]):

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import shutil
 import sys
 import threading
@@ -29,7 +30,7 @@ def execute(arguments: Sequence[str] | None) -> int:
     """Run one command line."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    options = parser().parse_args(arguments)
+    options = parser().parse_args(_with_negatives_attached(sys.argv[1:] if arguments is None else arguments))
     try:
         output, status = _with_progress(lambda: _answer(options))
     except InputError as error:
@@ -43,6 +44,17 @@ def execute(arguments: Sequence[str] | None) -> int:
         raise
     print(output)
     return status
+
+
+def _with_negatives_attached(arguments: Sequence[str]) -> list[str]:
+    """argparse takes -1/2 for an option unless it is written as --q0=-1/2."""
+    joined: list[str] = []
+    for word in arguments:
+        if joined and re.fullmatch("--[a-z0-9-]+", joined[-1]) and re.match(r"-[0-9.]", word):
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return joined
 
 
 def _fail(message: str, status: int) -> int:

@@ -137,7 +137,7 @@ def approximate(number: Exact | Fraction, digits: int = 12) -> str:
     return f"{Decimal(f'{leading}e{-shift}'):.{digits}g}" if top else "0"
 
 
-def abridge(number: Exact | Value, longest: int = 24) -> str:
+def abridge(number: Exact | Value, digits: int = 12) -> str:
     """A number for reading: exact if it is short, and otherwise rounded and marked with ≈.
 
     >>> abridge(Fraction(-7, 3)), abridge(Fraction(2**100, 3**60))
@@ -146,6 +146,13 @@ def abridge(number: Exact | Value, longest: int = 24) -> str:
     if isinstance(number, float):
         return str(number)
     bits = number.numerator.bit_length() + number.denominator.bit_length()
-    if bits <= 4 * longest and len(text := to_text(number)) <= longest:
+    if bits <= 8 * digits and len(text := to_text(number)) <= 2 * digits:
         return text
-    return f"≈{approximate(number)}"
+    return f"≈{approximate(number, digits)}"
+
+
+def whole_number(number: Any, name: str, most: int) -> int:
+    """A count that a user gave."""
+    if isinstance(number, bool) or not hasattr(number, "__index__") or not 0 <= number <= most:
+        raise InputError(f"{name}: expected a whole number from 0 to {most:,}, but got {quote(number)}")
+    return int(number)

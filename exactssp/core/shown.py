@@ -8,10 +8,13 @@ from importlib import import_module
 
 
 class Shown:
-    """Gives `repr` in one line and `print` as a report."""
+    """Gives `repr` in one line and a report in `print` and in notebooks."""
 
     def __repr__(self) -> str:
         return str(import_module("exactssp.display").one_line(self))
 
     def __str__(self) -> str:
         return str(import_module("exactssp.display").plain_text(self))
+
+    def _repr_html_(self) -> str:
+        return str(import_module("exactssp.display").html(self))

@@ -1,8 +1,9 @@
-"""Models and results as text and as JSON data."""
+"""Models and results as text, HTML and JSON data."""
 
 from importlib import import_module
 from typing import Any
 
+from exactssp.display.markup import render as render_html
 from exactssp.display.report import DEFAULT_ROWS, Report, data_of, report_of, summary_of
 
 
@@ -28,6 +29,11 @@ def plain_text(result: object, rows: int = DEFAULT_ROWS) -> str:
     from exactssp.display.text import render
 
     return render(describe(result, rows))
+
+
+def html(result: object, rows: int = DEFAULT_ROWS) -> str:
+    """What a notebook shows."""
+    return render_html(describe(result, rows))
 
 
 def json_data(result: object) -> dict[str, Any]:

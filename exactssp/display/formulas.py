@@ -1,8 +1,12 @@
-"""sympy expressions as text."""
+"""sympy expressions as text and as HTML."""
 
+import re
+from html import escape
 from typing import Any
 
+import sympy
 from gmpy2 import mpz
+from sympy.printing.pretty.pretty_symbology import pretty_symbol
 from sympy.printing.str import StrPrinter
 
 from exactssp.symbolic.expressions import range_text
@@ -30,6 +34,57 @@ class _Printer(StrPrinter):  # type: ignore[misc]
 
     def _print_NegativeInfinity(self, _: Any) -> str:
         return "-inf"
+
+
+def _hidden(text: str) -> str:
+    """What makes a stacked fraction read correctly when it is copied, or shown without styles."""
+    return f'<span style="display:none">{text}</span>'
+
+
+class _HtmlPrinter(_Printer):
+    def _print_Symbol(self, symbol: Any) -> str:
+        name = pretty_symbol(symbol.name) if re.fullmatch("[a-z]+[0-9]*", symbol.name) else symbol.name
+        return f"<i>{escape(name)}</i>"
+
+    def _print_Mul(self, product: Any) -> str:
+        if product.could_extract_minus_sign() and not (-product).is_Add:
+            return f"-{self._print(-product)}"
+        top, bottom = sympy.fraction(product)
+        if bottom == 1:
+            return str(super()._print_Mul(product)).replace("*", "\u2009")
+        return (
+            '<span style="display:inline-block;vertical-align:middle;text-align:center">'
+            f'{_hidden("(")}<span style="display:block;border-bottom:1px solid">{self._print(top)}</span>'
+            f"{_hidden(')/(')}{self._print(bottom)}{_hidden(')')}</span>"
+        )
+
+    def _print_Rational(self, number: Any) -> str:
+        return self._print_Mul(number)
+
+    def _print_Pow(self, power: Any) -> str:
+        base = self.parenthesize(power.base, 60)
+        if power.exp.is_negative:
+            return self._print_Mul(power)
+        return f"√{base}" if power.exp == sympy.S.Half else f"{base}<sup>{self._print(power.exp)}</sup>"
+
+    def _print_Relational(self, relation: Any) -> str:
+        sign = {"<=": "≤", ">=": "≥", "!=": "≠", "==": "="}.get(relation.rel_op, escape(relation.rel_op))
+        return f"{self._print(relation.lhs)} {sign} {self._print(relation.rhs)}"
+
+    def _print_And(self, conditions: Any) -> str:
+        return self._joined(conditions, " and ")
+
+    def _print_Or(self, conditions: Any) -> str:
+        return self._joined(conditions, " or ")
+
+    def _joined(self, conditions: Any, word: str) -> str:
+        return word.join(self._print(c) if c.is_Relational else f"({self._print(c)})" for c in conditions.args)
+
+
+def html(expression: Any) -> str:
+    """The expression, typeset."""
+    parts = re.split("(<[^>]*>)", _HtmlPrinter().doprint(expression))
+    return "".join(part if part[:1] == "<" else re.sub(r"\binf\b", "∞", part).replace("-", "−") for part in parts)
 
 
 def text(expression: Any) -> str:

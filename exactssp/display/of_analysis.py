@@ -11,6 +11,7 @@ from exactssp.analysis.certify import Certification
 from exactssp.analysis.margin import ExtendedSolution, Margin, PerturbedCycle
 from exactssp.analysis.solve import Solution
 from exactssp.analysis.verify import Verification
+from exactssp.analysis.views import ByPair, Policy, View
 from exactssp.analysis.witness import RecurrentClass
 from exactssp.core.errors import counted
 from exactssp.core.numbers import abridge, approximate, to_text
@@ -34,6 +35,17 @@ from exactssp.model import Model, Name
 _MOST_CYCLES = 2
 _MOST_STATES_WITH_SHARES = 1_000
 """The invariant distribution of a larger class can take far longer than the verdict."""
+
+
+@report_of.register(View)
+def _view(view: View[Any, Any], rows: int) -> Report:
+    is_by_pair, is_policy = isinstance(view, ByPair), isinstance(view, Policy)
+    header = ("state", *["action"] * is_by_pair, "action" if is_policy else "value")
+    cells: Iterator[Sequence[Cell]] = (
+        (*map(Label, key if is_by_pair else [key]), (Label if is_policy else Number)(view[key])) for key in view
+    )
+    title = f"{'A policy' if is_policy else 'Values'} for {counted(len(view), 'pair' if is_by_pair else 'state')}."
+    return Report((title,), None, [Table.cut(header, cells, len(view), rows)])
 
 
 def _gain(cycle: RecurrentClass) -> Paragraph:

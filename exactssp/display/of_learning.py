@@ -26,13 +26,15 @@ from exactssp.learning.replay import Replay, Snapshot
 from exactssp.learning.trace import Trace
 from exactssp.learning.vsi import Step, ValueSetIteration
 
+_DIGITS = 5
+"""Iterates are long, and many stand side by side."""
 _MEETS = {True: "meets (2.8)", False: "does not meet (2.8)", None: "may or may not meet (2.8)"}
 
 
 def _cell(number: Any) -> Cell:
     if isinstance(number, Interval):
-        return Number(number.lower) if number.lower == number.upper else f"≈{approximate(number.lower)}"
-    return formula(number) if hasattr(number, "free_symbols") else Number(number)
+        return _cell(number.lower) if number.lower == number.upper else f"≈{approximate(number.lower, _DIGITS)}"
+    return formula(number) if hasattr(number, "free_symbols") else Number(number, _DIGITS)
 
 
 def _text(number: Any) -> Any:
@@ -168,6 +170,7 @@ def _replay_data(run: Replay) -> dict[str, Any]:
         "holds": run.assumption.holds,
         "meets_2_8": run.trace.meets_2_8,
         "delta": to_text(run.delta) if is_checked else None,
+        "policy": {str(i): str(u) for i, u in run.policy.items()} if is_checked and run.policy else None,
         "t0": run.t0 if is_checked else None,
         **{name: _by_state(getattr(run, name)) for name in ("q_values", "halfway", "optimal", "bounds")},
         **{name: _text(getattr(run, name)) for name in ("distance", "excess", "tolerance")},
@@ -205,8 +208,8 @@ def _vsi(run: ValueSetIteration, rows: int) -> Report:
     plain = f"more than {run.budget:,}" if run.value_iteration_steps is None else f"{run.value_iteration_steps:,}"
     promise = "ε" if run.stopping == "corrected" else "ε/(1−γ)"
     bounds = {f"{promise}, by the {run.stopping} stopping rule": run.guarantee, **run.bounds}
-    losses = [(name, Number(bound), Number(run.loss)) for name, bound in bounds.items()]
-    cells = ((Label(i), Label(u), Number(run.values[i]), Number(run.optimal.values[i])) for i, u in run.policy.items())
+    losses = [(name, _cell(bound), _cell(run.loss)) for name, bound in bounds.items()]
+    cells = ((Label(i), Label(u), _cell(run.values[i]), _cell(run.optimal.values[i])) for i, u in run.policy.items())
     blocks: list[Block] = [
         (f"Value iteration takes {plain} by the same rule.",),
         Table(("the greedy policy loses at most", "bound", "true loss"), losses),
@@ -222,6 +225,7 @@ def _vsi_data(run: ValueSetIteration) -> dict[str, Any]:
         **{name: getattr(run, name) for name in ("steps", "value_iteration_steps", "stopping", "is_violated")},
         **{name: to_text(getattr(run, name)) for name in ("discount", "epsilon", "guarantee", "loss")},
         "bounds": {name: to_text(bound) for name, bound in run.bounds.items()},
+        "history": [dict(zip(step._fields, map(to_text, step), strict=True)) for step in run.history],
         "policy": run.policy.texts(),
         "values": run.values.texts(),
         "optimal": run.optimal.values.texts(),
@@ -233,7 +237,7 @@ def _vsi_data(run: ValueSetIteration) -> dict[str, Any]:
 @report_of.register
 def _step(step: Step, rows: int) -> Report:
     cells = [
-        ("" if position else name, line.statement, Number(line.left), Number(line.right))
+        ("" if position else name, line.statement, _cell(line.left), _cell(line.right))
         for name, lines in step.lines.items()
         for position, line in enumerate(lines)
     ]

@@ -11,4 +11,4 @@ def _model(model: Model, rows: int) -> Report:
     cells = ((Label(i), Label(u), Label(j), Number(p), Number(g)) for i, u, j, p, g in model.rows())
     table = Table.cut(("state", "action", "next", "probability", cost_word(model)), cells, model.outcome_count, rows)
     goals = ("Goal: ", *listed(model.goals, len(model.goals)), ".", *(f" Note: {note}." for note in model.origin.notes))
-    return Report((f"A model with {size_of(model)}.",), None, [table, goals])
+    return Report((f"The model has {size_of(model)}.",), None, [table, goals])

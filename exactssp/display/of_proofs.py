@@ -3,6 +3,7 @@
 from typing import Any
 
 from exactssp.display.report import Block, Formula, Report, Table, data_of, formula_text, report_of
+from exactssp.proofs.comparison import Result
 from exactssp.proofs.reproduction import Reproduction
 
 _SYMBOLS = (
@@ -14,20 +15,27 @@ _SYMBOLS = (
 
 @report_of.register
 def _reproduction(result: Reproduction, rows: int) -> Report:
-    differing, total = result.discrepancies, len(result.results)
-    cells = [
-        (
-            line.label,
-            line.subject,
-            "yes" if line.matches else "NO",
-            Formula(line.stated if line.matches else line.derived),
-        )
-        for line in result.results
+    def table(lines: list[Result]) -> Table:
+        cells = [
+            (
+                line.label,
+                line.subject,
+                "yes" if line.matches else "NO",
+                Formula(line.stated if line.matches else line.derived),
+            )
+            for line in lines
+        ]
+        return Table(("", "quantity", "as stated", "derived"), cells)
+
+    printed, ours = ([line for line in result.results if line.is_printed == side] for side in (True, False))
+    blocks: list[Block] = [
+        (f"{line.label}, {line.subject}: stated as ", Formula(line.stated), f". {line.correction or ''}")
+        for line in result.discrepancies
     ]
-    blocks: list[Block] = [Table(("", "quantity", "as stated", "derived"), cells), (_SYMBOLS,)]
-    for line in differing:
-        blocks.append((f"{line.label}, {line.subject}: stated as ", Formula(line.stated), f". {line.correction or ''}"))
-    verdict = f"{total - len(differing)} of {total} formulas are derived as stated; {len(differing)} differ."
+    blocks += [(_SYMBOLS,), table(printed), ("These statements are ours, and stand in neither paper:",), table(ours)]
+    verdict = (
+        f"Of {len(printed)} printed statements, {sum(line.matches for line in printed)} are derived as they stand."
+    )
     return Report((verdict,), result.is_as_documented, blocks)
 
 

@@ -1,6 +1,7 @@
 """Reports on policies and on parametric models."""
 
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import Any
 
 from exactssp.core.errors import counted
@@ -14,7 +15,6 @@ from exactssp.display.report import (
     Report,
     Table,
     about,
-    cell_text,
     cost_word,
     data_of,
     formula,
@@ -27,7 +27,7 @@ from exactssp.symbolic.formulas import Condition, MarginFormula
 from exactssp.symbolic.parametric import ParametricModel
 from exactssp.symbolic.policies import Policies, PolicyAnalysis
 
-_MOST_IN_A_CELL = 8
+_MOST_CHOICES, _MOST_STATES = 6, 3
 
 
 def _texts(formulas: Mapping[Any, Any]) -> dict[str, str]:
@@ -52,13 +52,15 @@ def _family(model: ParametricModel, rows: int) -> Report:
     cells = ((Label(i), Label(u), Label(j), formula(p), formula(g)) for i, u, j, p, g in model.rows())
     header = ("state", "action", "next", "probability", cost_word(model.skeleton))
     table = Table.cut(header, cells, model.skeleton.outcome_count, rows)
-    return Report((f"A model with {size_of(model.skeleton)}, for {_ranges(model)}.",), None, [table])
+    return Report((f"The model has {size_of(model.skeleton)}, for {_ranges(model)}.",), None, [table])
 
 
 def _holds_when(condition: Condition) -> Paragraph:
-    scope = (", provided that ", formula(condition.domain), ".") if condition.domain.free_symbols else (".",)
+    scope: Paragraph = (", provided that ", formula(condition.domain), ".")
+    if condition.holds_everywhere or not condition.domain.free_symbols:
+        scope = (".",)
     if condition.holds_everywhere or not condition.formula.free_symbols:
-        verb = "holds" if condition.holds_everywhere else "fails"
+        verb = "holds" if condition.holds_everywhere or condition.formula else "fails"
         return f"Assumption 1.1 {verb} for all {_ranges(condition.model)}", *scope
     return "Assumption 1.1 holds if and only if ", formula(condition.formula), *scope
 
@@ -68,7 +70,7 @@ def _condition_blocks(condition: Condition, rows: int) -> Iterator[Block]:
         yield (f"For {_ranges(condition.model)}, that is ", formula(condition.intervals), ".")
     if condition.excluded:
         yield ("Left out, since they give no model or no rational one: ", formula(condition.excluded), ".")
-    elif condition.domain.free_symbols:
+    elif condition.domain.free_symbols and not condition.holds_everywhere:
         yield ("For other values a transition vanishes or a cost is undefined; set the parameters to decide those.",)
     if condition.gains:
         side = "negative" if condition.model.skeleton.maximize else "positive"
@@ -96,7 +98,7 @@ def _condition_data(condition: Condition) -> dict[str, Any]:
 @report_of.register
 def _margin_formula(result: MarginFormula, rows: int) -> Report:
     condition = result.condition
-    if not (condition.holds_everywhere or condition.formula.free_symbols):
+    if not (condition.formula.free_symbols or condition.formula):
         return report_of(condition, rows)
     verdict: Paragraph = ("The margin has no formula in square roots; set the parameters to get it.",)
     if result.formula is not None:
@@ -159,20 +161,24 @@ def _count(found: Policies) -> str:
     return f"{count} {'policy' if found.count == 1 else 'policies'}"
 
 
-def _policy_row(analysis: PolicyAnalysis) -> tuple[Cell, ...]:
-    def joined(items: list[str]) -> str:
-        return ", ".join(items[:_MOST_IN_A_CELL] + ["…"] * (len(items) > _MOST_IN_A_CELL)) or "–"
-
-    choices = [f"{Label(i)}: {Label(u)}" for i, u in analysis.policy.items() if len(analysis.model.actions(i)) > 1]
-    gains = [cell_text(formula(found.gain)) for found in analysis.classes]
-    values = [cell_text(formula(analysis.values[state])) for state in analysis.policy]
-    return joined(choices), "yes" if analysis.is_proper else "no", joined(gains), joined(values)
+def _policy_row(analysis: PolicyAnalysis, states: list[Any]) -> tuple[Cell, ...]:
+    choices = [f"{Label(i)}:{Label(u)}" for i, u in analysis.policy.items() if len(analysis.model.actions(i)) > 1]
+    chosen = ", ".join(choices[:_MOST_CHOICES] + ["…"] * (len(choices) > _MOST_CHOICES)) or "–"
+    gains = tuple(found.gain for found in analysis.classes)
+    shown = formula(gains if len(gains) > 1 else gains[0]) if gains else "–"
+    return chosen, "yes" if analysis.is_proper else "no", shown, *(formula(analysis.values[state]) for state in states)
 
 
 @report_of.register
 def _policies(found: Policies, rows: int) -> Report:
-    header = ("choices", "proper", "gain of each cycle", f"total {cost_word(found.model)} by state")
-    shown = (_policy_row(found[number]) for number in range(min(found.count, rows)))
+    states = list(islice(found[0].policy, _MOST_STATES))
+    header = (
+        "choices",
+        "proper",
+        "cycle gains",
+        *(f"{cost_word(found.model)} from {Label(state)}" for state in states),
+    )
+    shown = (_policy_row(found[number], states) for number in range(min(found.count, rows)))
     blocks = [Table.cut(header, shown, min(found.count, found.budget), rows), *about(found.model)]
     if found.count > found.budget:
         return Report((f"There are {_count(found)}, more than the budget of {found.budget:,}.",), None, blocks)

@@ -3,6 +3,7 @@
 Plain strings are text. Nothing in a report is markup, so no name can become markup.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -34,9 +35,10 @@ class Label:
 
 @dataclass(frozen=True)
 class Number:
-    """An exact number, which is abridged if it is long."""
+    """An exact number, which is abridged to `digits` digits if it is more than twice as long."""
 
     value: Value
+    digits: int = 12
 
 
 @dataclass(frozen=True)
@@ -45,9 +47,12 @@ class Formula:
 
     expression: Any
 
+    @property
+    def is_cut(self) -> bool:
+        return len(formula_text(self.expression)) > _LONGEST_FORMULA
+
     def __str__(self) -> str:
-        text = formula_text(self.expression)
-        return text if len(text) <= _LONGEST_FORMULA else f"{text[:_LONGEST_FORMULA]}… (cut)"
+        return formula_text(self.expression)[:_LONGEST_FORMULA] + "… (cut)" * self.is_cut
 
 
 def formula(expression: Any) -> "Number | Formula":
@@ -73,6 +78,10 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[Cell]]
     omitted: int = 0
+
+    def is_numeric(self, column: int) -> bool:
+        """Whether a column holds numbers, and so is set flush right."""
+        return any(isinstance(row[column], Number) for row in self.rows)
 
     @staticmethod
     def cut(header: Sequence[str], rows: Iterable[Sequence[Cell]], total: int, most: int) -> "Table":
@@ -117,7 +126,7 @@ def printable(text: str) -> str:
 
 def cell_text(cell: Cell) -> str:
     """A cell as plain text."""
-    return abridge(cell.value) if isinstance(cell, Number) else printable(str(cell))
+    return abridge(cell.value, cell.digits) if isinstance(cell, Number) else printable(str(cell))
 
 
 def listed(names: Iterable[Name], total: int) -> Paragraph:
@@ -144,4 +153,5 @@ def size_of(model: Model) -> str:
 def about(model: Model) -> list[Block]:
     """The closing lines of a report: which model it is on, and what reading it changed."""
     notes = "".join(f" Note: {note}." for note in model.origin.notes)
-    return [(f"{model.origin.name or 'The model'} has {size_of(model)}.{notes}",)]
+    name = re.sub("^the ", "The ", model.origin.name or "the model")
+    return [(f"{name} has {size_of(model)}.{notes}",)]

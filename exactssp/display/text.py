@@ -7,7 +7,7 @@ from rich.padding import Padding
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from exactssp.display.report import Cell, Label, Number, Paragraph, Report, Table, cell_text
+from exactssp.display.report import Cell, Label, Paragraph, Report, Table, cell_text
 
 WIDTH = 100
 _VERDICT_STYLES = {True: "bold green", False: "bold red", None: "bold"}
@@ -24,8 +24,7 @@ def _paragraph(cells: Paragraph, style: str = "") -> Text:
 def _table(table: Table) -> Padding:
     drawn = RichTable(box=None, pad_edge=False, show_header=any(table.header))
     for position, title in enumerate(table.header):
-        is_numeric = any(isinstance(row[position], Number) for row in table.rows)
-        drawn.add_column(_styled(title), justify="right" if is_numeric else "left", overflow="fold")
+        drawn.add_column(_styled(title), justify="right" if table.is_numeric(position) else "left", overflow="fold")
     for row in table.rows:
         drawn.add_row(*map(_styled, row))
     return Padding(drawn, (0, 0, 0, 2), expand=False)

@@ -8,7 +8,8 @@ Newton's method goes astray when a policy lingers in a cheap region for exponent
 value iteration finds the cheapest region, and a shortest path problem to that region gives the potential.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,6 +28,8 @@ from exactssp.engine.robust import Robust
 _LEAK = 2.0**-32
 _DOUBLE = 53
 _MOST_SWEEPS, _SWEEPS_PER_TILT, _MOST_SETTLING_ROUNDS = 400, 8, 40
+_DAMPING = 0.8
+"""Without it, value iteration on a periodic class would never settle."""
 _CLOSE = 2.0**-16
 _STAGES = ((_DOUBLE, 20, 400), (_DOUBLE, 43, 4), (192, 100, 60), (768, 100, 400))
 """The bits to work in, the bits of δ to aim for, and the most rounds to spend."""
@@ -42,6 +45,11 @@ class Threshold(NamedTuple):
 
 def guesses(robust: Robust, level: Array, cap: Exact) -> Iterator[Threshold]:
     """Ever better guesses at min(δ*, `cap`). Every pair of `robust` lies in the end component named by `level`."""
+    with suppress(OverflowError, ValueError):  # beyond the range of floats there is no guess
+        yield from _stages(robust, level, cap)
+
+
+def _stages(robust: Robust, level: Array, cap: Exact) -> Iterator[Threshold]:
     unit = max(robust.problem.cost_unit, cap)
     with np.errstate(all="ignore"):
         delta, heights = _Newton(robust, level, unit, cap, float).start()
@@ -58,6 +66,17 @@ def guesses(robust: Robust, level: Array, cap: Exact) -> Iterator[Threshold]:
         yield Threshold(cap if is_capped else mpq(delta) * unit, potential, bits)
 
 
+def estimate_gains(robust: Robust, level: Array, deltas: Sequence[float]) -> Iterator[float]:
+    """The least worst gain of any class at each δ, for pictures. Value iteration nears it from below."""
+    unit = robust.problem.cost_unit
+    newton, heights = _Newton(robust, level, unit, unit, float), np.zeros(len(level))
+    for delta in deltas:
+        for _ in range(_MOST_SWEEPS):
+            least = newton.slacks(delta / newton.unit, heights, robust.tilts(heights))[1]
+            heights[newton.active] += _DAMPING * (least - least.min())
+        yield float(least.min() * newton.unit)
+
+
 class _Newton:
     """The iteration in one kind of number. Costs, δ and the potential are counted in `unit`s."""
 
@@ -72,7 +91,7 @@ class _Newton:
     def _array(self, numbers: Any) -> Array:
         return np.array(list(map(self.number, numbers)), float if self.number is float else object)
 
-    def _slacks(self, delta: Any, heights: Array, tilt: Array) -> tuple[Array, Array]:
+    def slacks(self, delta: Any, heights: Array, tilt: Array) -> tuple[Array, Array]:
         """Each pair's slack, and the least one of each active state."""
         graph = self.robust.problem.graph
         terms = (self.probability + delta * self.unit * tilt) * heights[graph.successor]
@@ -105,14 +124,14 @@ class _Newton:
             if sweep % _SWEEPS_PER_TILT == 0:
                 tilt = self.robust.tilts(heights)
                 weights = self._weights(heights, tilt)
-            slack, least = self._slacks(delta, heights, tilt)
+            slack, least = self.slacks(delta, heights, tilt)
             worst = int(slack.argmin())
             step = slack[worst] / max(weights[worst], 1)
             if delta == self.cap and step >= 0:
                 return delta, heights
             if abs(step) < delta * _CLOSE and sweep >= _SWEEPS_PER_TILT:
                 break
-            heights[self.active] += 0.8 * (least - slack[worst])  # damped, or a periodic class would never settle
+            heights[self.active] += _DAMPING * (least - slack[worst])
             delta = min(max(delta + step / 2, delta / 2), self.cap)
         nearby = np.flatnonzero(self.level == self.level[self.robust.problem.graph.owner[worst]])
         return delta, self._settled(delta, heights, nearby[heights[nearby].argmin()])
@@ -125,14 +144,14 @@ class _Newton:
         free = policy != STOP
         tilt = self.robust.tilts(problem.graph.paths_to(targets, problem.graph.all_pairs)[0])
         heights = np.where(self.level == self.level[anchor], 0.0, heights)
-        slack = self._slacks(delta, heights, tilt)[0]
+        slack = self.slacks(delta, heights, tilt)[0]
         for count in range(_MOST_SETTLING_ROUNDS):
             progress.report(f"nearing the margin, round {count + 1}")
             heights = heights + self._totals(delta, tilt, policy, slack)[1][0]
             if not heights.min() * _LEAK**0.5 > -1:  # a cheaper region exists after all
                 return start
             tilt = self.robust.tilts(heights)
-            slack, least = self._slacks(delta, heights, tilt)
+            slack, least = self.slacks(delta, heights, tilt)
             if least[free[self.active]].min(initial=0) > -delta * _CLOSE:
                 break
             policy = np.where(free, self._greedy(slack, least), STOP)
@@ -144,7 +163,7 @@ class _Newton:
         for count in range(rounds):
             progress.report(f"estimating the margin, round {count + 1}")
             tilt = self.robust.tilts(heights)
-            slack, least = self._slacks(delta, heights, tilt)
+            slack, least = self.slacks(delta, heights, tilt)
             if delta == self.cap and least.min() >= 0:
                 return delta, heights, True
             policy = self._greedy(slack, least)

@@ -152,7 +152,7 @@ class _Rows:
             hint = "; write rounded numbers as fractions, such as 1/3" if abs(total - 1) * 50 <= 1 else ""
             self.draft.refuse(
                 int(self.draft.outcome_start[self.pairs[row]]),
-                f"the probabilities sum to {abridge(total, 48)}, not 1{hint}",
+                f"the probabilities sum to {abridge(total, 24)}, not 1{hint}",
             )
 
     def rescale(self, numbers: Column[Exact]) -> tuple[Column[Exact], int]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from gmpy2 import mpq
 
+from exactssp.core.errors import InputError
 from exactssp.core.numbers import to_fraction
 from exactssp.learning.intervals import Interval
 from exactssp.learning.ratio import reduced
@@ -55,7 +56,10 @@ class Floats(Arithmetic):
     """For the agent that explores while a trace is sampled. No answer rests on it."""
 
     def number(self, given: Any) -> Any:
-        return float(given)
+        try:
+            return float(given)
+        except OverflowError:
+            raise InputError("the episodic schedule explores in floats, and a number is too large for them") from None
 
 
 class Intervals(Arithmetic):

@@ -49,7 +49,7 @@ class Preparation:
         if limit == math.inf:
             limit = to_fraction(max(map(abs, self.model.cost.used().table))) or Fraction(1)
         target = Fraction(limit) * _SHARE_OF_MARGIN
-        return exact(target.limit_denominator(math.ceil(20 / target)))
+        return exact(target.limit_denominator(math.ceil(4 / target)))
 
     @cached_property
     def proper(self) -> Solution | None:

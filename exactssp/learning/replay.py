@@ -2,7 +2,8 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, reduce
@@ -11,7 +12,7 @@ from typing import Any, NamedTuple
 from exactssp.analysis.solve import solve
 from exactssp.core import progress
 from exactssp.core.errors import BudgetError, InputError
-from exactssp.core.numbers import Exact, NumberLike, exact, named_exact, to_fraction
+from exactssp.core.numbers import Exact, NumberLike, exact, named_exact, to_fraction, whole_number
 from exactssp.core.shown import Shown
 from exactssp.formats.files import PathLike
 from exactssp.learning.arithmetic import Arithmetic, Intervals
@@ -22,13 +23,14 @@ from exactssp.learning.processes import Point, Processes, Times, find_times
 from exactssp.learning.proof import Extended, Proof
 from exactssp.learning.recursion import Learner
 from exactssp.learning.sampling import sample
-from exactssp.learning.trace import Trace, Update, whole_number
-from exactssp.learning.trace_file import load_trace
+from exactssp.learning.trace import Trace, Update
+from exactssp.learning.trace_file import from_updates, load_trace
 from exactssp.model import Model, Name, checked
 
 DEFAULT_WINDOW, LONGEST_WINDOW = 40, 500
 _MOST_EXACT_UPDATES, _MOST_EXACT_VISITS = 100_000, 2_000
 _REPORT_EVERY = 256
+Source = Trace | PathLike | Iterable[Mapping[str, Any]] | None
 ByPair = Mapping[tuple[Name, Name], Any]
 
 
@@ -168,15 +170,18 @@ class Replay(Shown):
             for move in learner.step(updates):
                 yield learner.time, self.model.pair_name(move.pair), self._shown(move.q)
 
-    def _processes_at(self, time: int, *, masses: bool = False) -> Processes:
+    def _walk(self, *, masses: bool = False) -> Iterator[Processes]:
+        """The processes at each time from 0 on. It is one object, which changes."""
         learner = _learner(self.trace, self._prepared.arithmetic)
         processes = Processes(self._prepared.setting, learner.q.now, self.trace.longest_delay)
-        for updates in itertools.chain(itertools.islice(self.trace, time), [None]):
+        for updates in itertools.chain(self.trace, [None]):
             if processes.time == self.t0 and self.policy is not None:
                 processes.begin(masses=masses, summed=False)
-            if updates is not None:
-                processes.step(learner.step(updates))
-        return processes
+            yield processes
+            processes.step(learner.step(updates or ()))
+
+    def _processes_at(self, time: int, *, masses: bool = False) -> Processes:
+        return next(itertools.islice(self._walk(masses=masses), time, None))
 
     def at(self, time: int) -> Snapshot:
         """Every process after `time` steps. This replays the trace that far."""
@@ -212,7 +217,7 @@ def _learner(trace: Trace, arithmetic: Arithmetic) -> Learner:
     return Learner(trace.model, trace.q0, trace.longest_delay, arithmetic)
 
 
-def _trace(model: Model, trace: Trace | PathLike | None, sampling: dict[str, Any]) -> Trace:
+def _trace(model: Model, trace: Source, sampling: dict[str, Any]) -> Trace:
     if trace is None:
         if "steps" not in sampling:
             raise InputError("give a trace, or the number of steps to sample")
@@ -223,7 +228,7 @@ def _trace(model: Model, trace: Trace | PathLike | None, sampling: dict[str, Any
         if trace.model is not model and trace.model != model:
             raise InputError("the trace belongs to another model")
         return trace
-    return load_trace(trace, model)
+    return load_trace(trace, model) if isinstance(trace, str | os.PathLike) else from_updates(model, trace)
 
 
 def _arithmetic(trace: Trace, intervals: bool | None) -> Arithmetic:
@@ -248,11 +253,11 @@ def _departure(trace: Trace, learner: Learner, updates: Sequence[Update], tolera
 
 
 def replay(
-    model: Model, trace: Trace | PathLike | None = None, *, checks: bool = True, intervals: bool | None = None,
+    model: Model, trace: Source = None, *, checks: bool = True, intervals: bool | None = None,
     delta: NumberLike | None = None, policy: Mapping[Name, Name] | None = None, tolerance: NumberLike = "1e-9",
     window: int = DEFAULT_WINDOW, **sampling: Any,
 ) -> Replay:  # fmt: skip
-    """Replay a trace, a trace file, or a trace drawn with the arguments of `sample`.
+    """Replay a trace, a trace file, a list of updates, or a trace drawn with the arguments of `sample`.
 
     Intervals are used if asked for, or if a stepsize is irrational. `delta` and the proper `policy` are chosen unless
     given. Lemma 3.3 is checked stage by stage for `window` updates. `tolerance` applies to Q-values in the trace.

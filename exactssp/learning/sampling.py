@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 
 from exactssp.core.errors import InputError, quote, quote_all
-from exactssp.core.numbers import Exact, NumberLike, named_exact
+from exactssp.core.numbers import Exact, NumberLike, named_exact, whole_number
 from exactssp.learning.arithmetic import Floats
 from exactssp.learning.recursion import Learner
 from exactssp.learning.stepsizes import Power, StepsizeRule, stepsize_rule
-from exactssp.learning.trace import MOST_UPDATES, Start, Trace, Update, initial_values, pair_of, whole_number
+from exactssp.learning.trace import MOST_UPDATES, Start, Trace, Update, initial_values, pair_of
 from exactssp.model import Model, Name, checked
 
 SCHEDULES = ("random", "round-robin", "synchronous", "episodic")
@@ -81,7 +81,7 @@ class _Plan:
     def _pairs(self, time: int, rng: random.Random) -> Iterable[int]:
         count = len(self.q0)
         if callable(self.schedule):
-            return dict.fromkeys(pair_of(self.model, key) for key in self.schedule(time, rng))
+            return dict.fromkeys(pair_of(self.model, key) for key in self.schedule(time, rng) or ())
         if self.schedule == "synchronous":
             return range(count)
         return [rng.randrange(count) if self.schedule == "random" else time % count]

@@ -10,12 +10,14 @@ from gmpy2 import iroot, mpq
 from exactssp.core.errors import InputError, quote
 from exactssp.core.numbers import Exact, NumberLike, exact, named_exact, to_text
 
-_NUMBER = r"[0-9]+/[0-9]+|[0-9.]+(?:e-?[0-9]+)?"
+_DECIMAL = r"[0-9.]+(?:e-?[0-9]+)?"
+_NUMBER = rf"[0-9]+/[0-9]+|{_DECIMAL}"
+_FACTOR = rf"-?(?:{_DECIMAL}|\(-?(?:{_NUMBER})\))"  # a fraction needs brackets, as n^2/3 could be a third of n²
 _RULE = re.compile(
     rf"(?:(?P<scale>{_NUMBER})(?:\*|(?P<divides>/)))?(?:n|\(n\+(?P<offset>{_NUMBER})\)|\((?P<before>{_NUMBER})\+n\))"
-    rf"(?:\^\(?(?P<exponent>-?(?:{_NUMBER}))\)?)?"
+    rf"(?:\^(?P<exponent>{_FACTOR}))?"
 )
-_POWER = re.compile(rf"(?:({_NUMBER})\*)?\(?({_NUMBER})\)?\^\(?-({_NUMBER})\)?")
+_POWER = re.compile(rf"(?:({_NUMBER})\*)?({_DECIMAL}|\((?:{_NUMBER})\))\^({_FACTOR})")
 _LARGEST_EXPONENT, _HIGHEST_ROOT = 16, 10**6
 
 
@@ -30,7 +32,7 @@ class Power(NamedTuple):
         return float(float(self.scale) * float(self.base) ** -float(self.exponent))
 
     def __str__(self) -> str:
-        return f"{to_text(self.scale)}*({to_text(self.base)})^-{to_text(self.exponent)}"
+        return f"{to_text(self.scale)}*({to_text(self.base)})^(-{to_text(self.exponent)})"
 
 
 def power(scale: Exact, base: Exact, exponent: Exact) -> Exact | Power:
@@ -43,6 +45,10 @@ def power(scale: Exact, base: Exact, exponent: Exact) -> Exact | Power:
     return scale / mpq(roots[0][0], roots[1][0]) ** exponent.numerator
 
 
+def _factor(text: str) -> Exact:
+    return exact(re.sub("[()]", "", text).replace("--", ""))
+
+
 def _exponent(number: Exact) -> Exact:
     if not 0 <= number <= _LARGEST_EXPONENT or number.denominator > _HIGHEST_ROOT:
         raise InputError(f"stepsize: the power must be from 0 to -{_LARGEST_EXPONENT}, with at most 6 decimals")
@@ -51,8 +57,8 @@ def _exponent(number: Exact) -> Exact:
 
 def read_stepsize(given: Any) -> Exact | Power:
     """One stepsize: a number that is not negative, or text such as "5^-0.6"."""
-    if isinstance(given, str) and (match := _POWER.fullmatch(given.replace(" ", ""))) and exact(match[2]):
-        return power(exact(match[1] or 1), exact(match[2]), _exponent(exact(match[3])))
+    if isinstance(given, str) and (match := _POWER.fullmatch(given.replace(" ", ""))) and _factor(match[2]):
+        return power(exact(match[1] or 1), _factor(match[2]), _exponent(-_factor(match[3])))
     if (number := named_exact(given, "stepsize")) < 0:
         raise InputError(f"stepsize: {quote(given)} is negative")
     return number
@@ -79,9 +85,9 @@ def stepsize_rule(rule: NumberLike | Callable[[int], NumberLike]) -> StepsizeRul
     if not (isinstance(rule, str) and "n" in rule):
         constant = read_stepsize(rule)
         return StepsizeRule(str(constant), lambda _: constant, False)
-    match = _RULE.fullmatch(rule.replace(" ", "").replace("**", "^").replace("sqrt(n)", "n^1/2"))
+    match = _RULE.fullmatch(rule.replace(" ", "").replace("**", "^").replace("sqrt(n)", "n^0.5"))
     if match is None:
-        raise InputError(f"stepsize: {quote(rule)} is not a constant, or of a form like 1/n, 10/(n+9) or n^-0.6")
+        raise InputError(f"stepsize: {quote(rule)} is not a constant, or of a form like 1/n, 10/(n+9) or n^(-2/3)")
     scale, offset = exact(match["scale"] or 1), exact(match["offset"] or match["before"] or 0)
-    exponent = _exponent(exact(match["exponent"] or 1) * (1 if match["divides"] else -1))
+    exponent = _exponent(_factor(match["exponent"] or "1") * (1 if match["divides"] else -1))
     return StepsizeRule(rule, lambda n: power(scale, n + offset, exponent), scale > 0 and 1 < 2 * exponent <= 2)

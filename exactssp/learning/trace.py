@@ -67,10 +67,3 @@ def pair_of(model: Model, key: Any) -> int:
     if not (isinstance(key, tuple) and len(key) == 2):
         raise InputError(f"expected a (state, action) but got {quote(key)}")
     return model.pair_number(*key)
-
-
-def whole_number(number: Any, name: str, most: int) -> int:
-    """A count that a user gave."""
-    if isinstance(number, bool) or not hasattr(number, "__index__") or not 0 <= number <= most:
-        raise InputError(f"{name}: expected a whole number from 0 to {most:,}, but got {quote(number)}")
-    return int(number)

@@ -6,17 +6,22 @@ from functools import cache
 from typing import Any
 
 from exactssp.core.errors import InputError, quote, quote_all
-from exactssp.core.numbers import named_exact, to_text
+from exactssp.core.numbers import named_exact, to_text, whole_number
 from exactssp.formats.files import PathLike, decode, read_bytes, writing
 from exactssp.formats.json_format import check_document, decode_name, encode_name, parse_json
+from exactssp.formats.rows import plain_name
 from exactssp.learning.stepsizes import Power, read_stepsize
-from exactssp.learning.trace import MOST_UPDATES, Start, Trace, Update, initial_values, whole_number
+from exactssp.learning.trace import MOST_UPDATES, Start, Trace, Update, initial_values
 from exactssp.model import Model, Name, checked
 
 FORMAT, VERSION = "exactssp-trace", 1
 _HEADER = {"format": str, "version": int, "q0": list}
 _NEEDED, _OPTIONAL = ("state", "action", "stepsize", "next"), ("t", "cost", "reward", "delays", "q")
 _LONGEST_PAUSE = 1_000
+
+
+def _text(name: Any) -> str:
+    return str(decode_name(name, "a name") if isinstance(name, list) else plain_name(name))
 
 
 class _Builder:
@@ -31,11 +36,11 @@ class _Builder:
 
     def state(self, name: Name) -> int:
         """Names match as text, so that a learner may write 3 for a state that a CSV file calls "3"."""
-        text = str(decode_name(name, "state") if isinstance(name, list) else name)
+        text = _text(name)
         return self.states[text] if text in self.states else self.model.state_number(text)
 
     def pair(self, state: Name, action: Name) -> int:
-        number, text = self.state(state), str(decode_name(action, "action") if isinstance(action, list) else action)
+        number, text = self.state(state), _text(action)
         pair: int | None = self.actions(number).get(text)
         return self.model.pair_number(self.model.states[number], text) if pair is None else pair
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from exactssp.analysis.views import Policy, StateValues, policy_pairs
 from exactssp.core import progress
 from exactssp.core.arrays import Array, Index
 from exactssp.core.errors import DEFAULT_BUDGET, BudgetError, InputError, quote, quote_all
-from exactssp.core.numbers import Exact, NumberLike, abridge, exact, named_exact, to_fraction
+from exactssp.core.numbers import Exact, NumberLike, abridge, exact, named_exact, to_fraction, whole_number
 from exactssp.core.rationals import Rationals
 from exactssp.core.shown import Shown
 from exactssp.engine.graph import STOP
@@ -23,7 +24,6 @@ from exactssp.learning import corrigendum
 from exactssp.learning.arithmetic import Arithmetic
 from exactssp.learning.corrigendum import CHECKS, STOPPING_RULES, Iterate
 from exactssp.learning.ledger import Check, Claim, Comparison
-from exactssp.learning.trace import whole_number
 from exactssp.learning.value_sets import Operators, PolicyKey, distance, excess, shared
 from exactssp.model import Model, Name
 
@@ -31,7 +31,7 @@ UserPolicy = Mapping[Name, Name]
 PolicySets = str | Iterable[UserPolicy] | Callable[[int, Mapping[Name, Fraction]], Iterable[UserPolicy]]
 Ties = str | Callable[[Name, list[Name]], Name]
 _SETS, _TIES = ("greedy", "random", "none"), ("first", "last", "random")
-_MOST_SAMPLES = 1_000
+_MOST_SAMPLES, _LONGEST_FORECAST = 1_000, 100_000
 
 
 class Progress(NamedTuple):
@@ -85,6 +85,29 @@ class _Run:
                 old, keys, new, greedy(number, self.operators.bellman(new).is_best), distance(new, old), plain
             )
             old, number = new, number + 1
+
+    def plain_iterates(self) -> Iterator[Rationals]:
+        """Value iteration, from V₀ on."""
+        values = self.start
+        while True:
+            yield values
+            values = self.operators.bellman(values).values
+
+    def plain_steps(self, threshold: Exact, budget: int) -> int | None:
+        """How many steps value iteration takes, or None if that is more than `budget`."""
+        is_endless = not self.model.is_goal[self.model.successor].any()
+        for count, (old, new) in zip(range(1, budget + 1), pairwise(self.plain_iterates()), strict=False):
+            progress.report(f"value iteration, step {count:,}")
+            change = shared(new - old).take(self.operators.active)
+            low, high = change.numerators.min(), change.numerators.max()
+            allowed = threshold.numerator * change.denominators // threshold.denominator
+            if max(-int(low), int(high)) <= allowed:
+                return count
+            # Without an end, a change that all states share shrinks by no more than γ a step.
+            can_forecast = is_endless and count.bit_count() == 1 and budget <= _LONGEST_FORECAST
+            if can_forecast and max(int(low), -int(high)) * self.gamma ** (budget - count) > allowed + 1:
+                break
+        return None
 
     def claims(self, step: Iterate) -> dict[str, list[Claim]]:
         return corrigendum.claims_at(step, self.operators, self.optimal, self.gamma, is_one_sided=self.is_one_sided)
@@ -199,13 +222,7 @@ class ValueSetIteration(Shown):
         """The steps of plain value iteration from the same start, by the same rule. None if over the budget."""
         if not any(self._chooser.used):
             return self.steps
-        old, threshold = self._run.start, _threshold(self._run, exact(self.epsilon), self.stopping)
-        for count in range(1, self.budget + 1):
-            progress.report(f"value iteration, step {count:,}")
-            if distance(new := self._run.operators.bellman(old).values, old) <= threshold:
-                return count
-            old = new
-        return None
+        return self._run.plain_steps(_threshold(self._run, exact(self.epsilon), self.stopping), self.budget)
 
     def at(self, number: int) -> Step:
         """Step `number`, from 0. This runs the iteration that far again."""
@@ -248,9 +265,12 @@ def vsi(
     run, checks, history = _Run(optimal, v0), {name: Check() for name in CHECKS}, list[Progress]()
     chooser, arithmetic = _Chooser(run, policies, ties, samples, seed, switching=switching), Arithmetic()
     iterates = run.iterates(chooser.policy_set, chooser.greedy_policy)
-    for number, step in zip(range(whole_number(budget, "budget", 10**9)), iterates, strict=False):
+    budget, threshold = whole_number(budget, "budget", 10**9), _threshold(run, accuracy, stopping)
+    is_plain = chooser.sets in ("none", []) or excess(run.start, run.optimal) <= 0  # no policy beats such a start
+    is_hopeless = is_plain and run.plain_steps(threshold, budget) is None
+    for number, step in zip(range(0 if is_hopeless else budget), iterates, strict=False):
         progress.report(f"value set iteration, step {number + 1:,}")
-        claims, is_last = run.claims(step), step.eta <= _threshold(run, accuracy, stopping)
+        claims, is_last = run.claims(step), step.eta <= threshold
         error, loss = (distance(run.optimal, other) for other in (step.new, run.operators.values_of(step.greedy)))
         if is_last:
             promised = accuracy * STOPPING_RULES[stopping].guarantee(run.gamma)

@@ -13,6 +13,8 @@ class Result(NamedTuple):
     stated: Any
     derived: Any
     correction: str | None = None
+    is_printed: bool = True
+    """False if the statement is ours, and stands in neither paper."""
 
     @property
     def matches(self) -> bool:

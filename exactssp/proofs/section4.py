@@ -62,7 +62,7 @@ def results() -> Iterator[Result]:
     yield Result("§4", "Assumption 1.1", a > -1, EXAMPLE.condition().formula)
     yield Result("§4", "the margin", (1 + a) / 2, supremum)
     yield _endpoint(supremum)
-    yield Result("§3.3.4", "Q*_δ(1,1)", a - 2 * DELTA, EXAMPLE.extended_q_values()[1, 1])
+    yield Result("§3.3.4", "Q*_δ(1,1)", a - 2 * DELTA, EXAMPLE.extended_q_values()[1, 1], is_printed=False)
 
 
 def witness_costs() -> tuple[Any, Any]:

@@ -35,7 +35,13 @@ def results() -> Iterator[Result]:
 
     # ‖V′ − W‖ ≤ η gives ‖L(V′) − V′‖ ≤ γη. Both V* and V^π are then within `near` of V′, and γ·`near` of L(V′).
     near = bound(gamma * x + gamma * eta)
-    yield Result("VSI", "sharp: ‖V* − V^π‖ ≤", corrigendum.sharp_factor(gamma) * eta, sympy.factor(2 * gamma * near))
+    yield Result(
+        "VSI",
+        "sharp: ‖V* − V^π‖ ≤",
+        corrigendum.sharp_factor(gamma) * eta,
+        sympy.factor(2 * gamma * near),
+        is_printed=False,
+    )
 
 
 if __name__ == "__main__":

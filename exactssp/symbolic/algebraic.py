@@ -85,7 +85,8 @@ class Root:
             return QQ.to_sympy(self.low)
         intervals = self.minimal_polynomial().intervals()
         index = sum(self.sign(_D - _rational(high)) > 0 for (_, high), _ in intervals)
-        return sympy.rootof(self.minimal_polynomial(), index)
+        is_short = self.minimal_polynomial().max_norm() < 2**100  # sympy tries to factor what is under a root
+        return sympy.rootof(self.minimal_polynomial(), index, radicals=bool(is_short))
 
     def digits(self, count: int) -> Any:
         """The root to `count` significant digits, as an mpmath number that prints them all."""

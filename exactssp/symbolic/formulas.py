@@ -40,18 +40,29 @@ class Condition(Shown):
 
     @cached_property
     def holds_everywhere(self) -> bool:
-        """Whether the assumption is proved for all values in the ranges and `domain`."""
+        """Whether every value in the ranges is proved to give a model that meets the assumption."""
+        ranges = self.model.parameters
         if self.intervals is not None:
-            [within] = self.model.parameters.values()
-            return bool(self.intervals) and (within - self.excluded - self.intervals).is_empty is True
-        region, sign = _region(self.model), self.model.skeleton.sign
-        sides = (
-            [(x, x), *[(x, ends.start)] * (not ends.left_open), *[(x, ends.end)] * (not ends.right_open)]
-            for x, ends in self.model.parameters.items()
-        )  # the region is open, so each closed face of the ranges is looked at on its own
-        faces = (face for face in map(dict, product(*sides)) if self.domain.subs(face) is not sympy.false)
-        return self.formula is not sympy.false and all(
-            region.is_positive(sign * gain.subs(face)) for face in faces for gain in self.gains
+            return all((within - self.intervals).is_empty is True for within in ranges.values())
+        box, sign = Region(_bounds(self.model), list(ranges)), self.model.skeleton.sign
+
+        def keeps_its_sign(function: Any, *signs: int) -> bool:
+            """The box is open, so each closed face of it is looked at on its own."""
+            sides = (
+                [(x, x), *[(x, ends.start)] * (not ends.left_open), *[(x, ends.end)] * (not ends.right_open)]
+                for x, ends in ranges.items()
+                if x in function.free_symbols
+            )
+            values = [function.subs(dict(face)) for face in product(*sides)]
+            return not any(value.has(sympy.zoo, sympy.nan) for value in values) and any(
+                all(box.is_positive(side * value) for value in values) for side in signs
+            )
+
+        positive = [*_varying_probabilities(self.model), *(sign * gain for gain in self.gains)]
+        return (
+            self.formula is not sympy.false
+            and all(keeps_its_sign(function, 1) for function in positive)
+            and all(keeps_its_sign(divisor, 1, -1) for divisor in _divisors(self.model))
         )
 
 
@@ -92,10 +103,18 @@ def _varying_probabilities(model: ParametricModel) -> list[Any]:
     return [p for p in model._probability.table if p.free_symbols]
 
 
-def _region(model: ParametricModel, *positive: Any) -> Region:
+def _divisors(model: ParametricModel) -> list[Any]:
+    return [bottom for cost in model._cost.table if (bottom := sympy.denom(sympy.cancel(cost))).free_symbols]
+
+
+def _bounds(model: ParametricModel) -> list[Any]:
+    """What is positive inside the ranges."""
     bounds = [side for x, ends in model.parameters.items() for side in (x - ends.start, ends.end - x)]
-    finite = [bound for bound in bounds if not bound.has(sympy.oo, -sympy.oo)]
-    return Region([*finite, *_varying_probabilities(model), *positive], [*model.parameters, DELTA])
+    return [bound for bound in bounds if not bound.has(sympy.oo, -sympy.oo)]
+
+
+def _region(model: ParametricModel, *positive: Any) -> Region:
+    return Region([*_bounds(model), *_varying_probabilities(model), *positive], [*model.parameters, DELTA])
 
 
 def condition(model: ParametricModel, budget: int) -> Condition:
@@ -103,8 +122,7 @@ def condition(model: ParametricModel, budget: int) -> Condition:
     can_end = certify(model.skeleton).proper_policy_exists
     gains = _gains(model.process(), budget) if can_end else []
     shown = tuple(model.skeleton.sign * gain for gain in gains)
-    chances = _varying_probabilities(model)
-    divisors = [bottom for cost in model._cost.table if (bottom := sympy.denom(sympy.cancel(cost))).free_symbols]
+    chances, divisors = _varying_probabilities(model), _divisors(model)
     if len(model.parameters) > 1:
         domain = sympy.And(*(p > 0 for p in chances), *(sympy.Ne(bottom, 0) for bottom in divisors))
         return Condition(model, sympy.And(can_end, *(sympy.factor(gain) > 0 for gain in gains)), domain, shown)

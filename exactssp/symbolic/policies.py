@@ -14,7 +14,7 @@ import sympy
 from exactssp.analysis.views import policy_pairs
 from exactssp.core import progress
 from exactssp.core.errors import DEFAULT_BUDGET, BudgetError, InputError
-from exactssp.core.numbers import approximate
+from exactssp.core.numbers import approximate, whole_number
 from exactssp.core.shown import Shown
 from exactssp.engine.graph import STOP
 from exactssp.model import Model, Name, checked
@@ -221,4 +221,7 @@ def policies(model: Model | ParametricModel, *, budget: int = DEFAULT_BUDGET) ->
     >>> policies(exactssp.example("paper")).of({"1": "move", "2": "move"}).classes
     (SymbolicClass(actions={'1': 'move', '2': 'move'}, distribution={'1': 1/2, '2': 1/2}, gain=1/4),)
     """
-    return Policies(model.process() if isinstance(model, ParametricModel) else Process.of(checked(model)), budget)
+    return Policies(
+        model.process() if isinstance(model, ParametricModel) else Process.of(checked(model)),
+        whole_number(budget, "budget", 10**18),
+    )

@@ -1,0 +1,6 @@
+"""Pictures. Each function draws on the matplotlib axes `ax`, or on new ones, and returns them."""
+
+from exactssp.plot.curves import margin, replay, vsi
+from exactssp.plot.graphs import graph
+
+__all__ = ["graph", "margin", "replay", "vsi"]
