@@ -7,7 +7,7 @@ from exactssp.analysis.certificate import save_certificate
 from exactssp.analysis.certify import Certification, certify
 from exactssp.analysis.margin import ExtendedSolution, Margin, margin
 from exactssp.analysis.solve import Solution, solve
-from exactssp.analysis.verify import Verification, verify
+from exactssp.analysis.verify import Verification, save_coq, verify
 from exactssp.analysis.witness import RecurrentClass
 from exactssp.core.errors import BudgetError, ExactSSPError, InputError
 from exactssp.examples import EXAMPLES, example
@@ -87,6 +87,7 @@ __all__ = [
     "sample",
     "save",
     "save_certificate",
+    "save_coq",
     "save_trace",
     "solve",
     "stepsize_rule",

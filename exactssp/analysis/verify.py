@@ -9,12 +9,13 @@ from typing import Any
 from gmpy2 import mpq
 
 from exactssp import checker
+from exactssp.analysis import coq as coq_export
 from exactssp.analysis.certificate import Certificate, model_section
 from exactssp.core import progress
 from exactssp.core.errors import InputError, quote
 from exactssp.core.numbers import Exact
 from exactssp.core.shown import Shown
-from exactssp.formats.files import PathLike, read_bytes
+from exactssp.formats.files import PathLike, read_bytes, writing
 from exactssp.model import Model, checked
 
 
@@ -28,10 +29,12 @@ class Verification(Shown):
     proved: Mapping[str, Any] = field(default_factory=dict)
     """The same as data, such as `{"holds": True}`."""
     rule: str | None = None
-    """The rule that failed: one of docs/certificates.md, "format" or "same-model"."""
+    """The rule that failed: one of docs/certificates.md, "format", "same-model" or "coq"."""
     reason: str | None = None
     same_model: bool | None = None
     """Whether the certificate is about the model that was passed, if it was accepted and one was."""
+    coq: tuple[str, ...] = ()
+    """What Coq proved as well, in words, if it was asked."""
 
 
 def load_certificate(path: PathLike) -> Any:
@@ -50,10 +53,11 @@ def reading_hints(certificate: Any) -> dict[str, Any]:
     return {}
 
 
-def verify(certificate: Certificate | PathLike, model: Model | None = None) -> Verification:
+def verify(certificate: Certificate | PathLike, model: Model | None = None, *, coq: bool = False) -> Verification:
     """Accept or reject a certificate, given as data or as a path. A file that is not JSON raises `InputError`.
 
-    With `model`, also require that the certificate is about that model, whatever the order of its rows.
+    With `model`, also require that the certificate is about that model, whatever the order of its rows. With `coq`,
+    also have Coq prove the claims that it covers; that raises `InputError` if there is none, or no Coq.
 
     >>> import exactssp
     >>> model = exactssp.example("paper")
@@ -67,11 +71,28 @@ def verify(certificate: Certificate | PathLike, model: Model | None = None) -> V
     except checker.Rejection as error:
         return Verification(False, rule=error.rule, reason=error.reason)
     verification = Verification(True, checker.describe(proved), proved)
-    if model is None:
-        return verification
-    if difference := _difference(data["model"], model_section(checked(model))):
-        return Verification(False, rule="same-model", reason=difference, same_model=False)
-    return replace(verification, same_model=True)
+    if model is not None:
+        if difference := _difference(data["model"], model_section(checked(model))):
+            return Verification(False, rule="same-model", reason=difference, same_model=False)
+        verification = replace(verification, same_model=True)
+    return _with_coq(verification, data) if coq else verification
+
+
+def _with_coq(verification: Verification, certificate: Any) -> Verification:
+    names, text = coq_export.theorems(certificate)
+    if (failure := coq_export.run(coq_export.library() + text, len(names))) is not None:
+        return Verification(False, rule="coq", reason=failure)
+    return replace(verification, coq=tuple(coq_export.THEOREMS[name] for name in names))
+
+
+def save_coq(certificate: Certificate | PathLike, path: PathLike) -> None:
+    """Write a Coq file that proves an accepted certificate's claims. `coqc` checks it with nothing else."""
+    data = load_certificate(certificate) if isinstance(certificate, str | os.PathLike) else certificate
+    if not (verdict := verify(data)).accepted:
+        raise InputError(f"the certificate is rejected by the rule {verdict.rule}: {verdict.reason}")
+    text = coq_export.library() + coq_export.theorems(data)[1]
+    with writing(path) as file:
+        file.write(text)
 
 
 def _difference(certified: dict[str, Any], given: dict[str, Any]) -> str | None:

@@ -148,19 +148,24 @@ def paper(options: Namespace) -> Answer:
 
 def verify(options: Namespace) -> Answer:
     """Accept or reject a certificate, and state what it proves."""
+    _protect(options.save_coq, options.certificate, options.model)
     certificate = load_certificate(options.certificate)
     model = None if options.model is None else read_model(options, reading_hints(certificate))
-    result = exactssp.verify(certificate, model)
+    result = exactssp.verify(certificate, model, coq=options.coq)
     if result.rule == "format":
         raise InputError(f"{options.certificate}: {result.reason}")
+    remarks = []
+    if options.save_coq is not None and result.accepted:
+        exactssp.save_coq(certificate, options.save_coq)
+        remarks.append(f"Wrote the Coq file to {options.save_coq}.")
     if model is None:
-        return Answer(result, not result.accepted)
+        return Answer(result, not result.accepted, remarks)
     origin = model.origin
     cost = "" if origin.cost is None else f", cost {origin.cost!r}"
     aim = "maximize" if model.maximize else "minimize"
     how = f"Read {origin.name} with goal {quote_all(origin.goal)}{cost}, to {aim}."
     read_with = {"goal": list(origin.goal), "cost": origin.cost, "maximize": model.maximize}
-    return Answer(result, not result.accepted, [how], {"read_with": read_with})
+    return Answer(result, not result.accepted, [how, *remarks], {"read_with": read_with})
 
 
 def convert(options: Namespace) -> Answer:

@@ -291,7 +291,8 @@ def _verification(result: Verification, rows: int) -> Report:
         if result.same_model
         else "Pass a model to confirm that it is the one you mean."
     )
-    return Report(("Accepted.",), True, [(result.claim,), (model,)])
+    proved = [(f"Coq proves, with no axiom, that {claim}.",) for claim in result.coq]
+    return Report(("Accepted.",), True, [(result.claim,), *proved, (model,)])
 
 
 @data_of.register

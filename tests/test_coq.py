@@ -1,0 +1,128 @@
+import random
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import exactssp
+from exactssp.analysis import coq
+from tests.forgeries import FORGERIES, diverges
+from tests.models import ANSWERS, case, ending_model
+
+needs_coq = pytest.mark.skipif(shutil.which("coqc") is None, reason="Coq is not installed (apt install coq)")
+PROJECT = Path(coq.__file__).parents[1] / "proofs/coq"
+COVERED_RULES = {
+    "model-law": "model_law m",
+    "all-proper-rank": "all_proper_rank m (naturals rank)",
+    "proper-rank": "proper_rank m (naturals mu) (naturals rank)",
+    "level": "level_rule m (naturals level)",
+    "potential-slack": "potential_slack m (naturals level) (rational potential)",
+    "potential-rank": "potential_rank m (naturals level) (rational potential) (naturals tight_rank)",
+    "goal-value": "goal_value m v",
+    "policy-rank": "policy_rank m (naturals pi) (naturals pi_rank)",
+    "bellman-slack": "bellman_slack m (rational v)",
+    "policy-slack": "policy_slack m (naturals pi) (rational v)",
+}
+
+
+def without_theorems(text):
+    return re.sub(r"(?s)Theorem .*?Print Assumptions \w+\.", "", text)
+
+
+def assert_coq_agrees(certificates):
+    """One run of Coq for all: each check must compute to true just if checker.py accepts."""
+    modules = []
+    for number, certificate in enumerate(certificates):
+        text = coq.theorems(certificate)[1]
+        if not exactssp.verify(certificate).accepted:
+            checks = re.findall(r"apply \((\w+)_sound (.*?)\)\. vm", text)
+            computed = " && ".join(f"check_{name} {arguments}" for name, arguments in checks)
+            text = f"{without_theorems(text)}Goal {computed} = false. Proof. now vm_compute. Qed.\n"
+        modules.append(f"Module C{number}.\n{text}End C{number}.\n")
+    text = "".join(modules)
+    assert coq.run(coq.library() + text, text.count("Print Assumptions")) is None
+
+
+@needs_coq
+def test_the_project_builds_and_admits_nothing(tmp_path):
+    for name in re.findall(r"\w+\.v", (PROJECT / "_CoqProject").read_text()):
+        assert not re.search(r"Admitted|admit|Axiom|Parameter|Conjecture", (PROJECT / name).read_text())
+        shutil.copy(PROJECT / name, tmp_path)
+        subprocess.run(["coqc", "-Q", ".", "ExactSSP", name], cwd=tmp_path, check=True)
+    assert coq.run("Axiom a : False. Theorem t : False. exact a. Qed. Print Assumptions t.", 1) is not None
+
+
+@needs_coq
+def test_coq_proves_the_known_cases():
+    solutions = [exactssp.solve(case(name)) for name in ANSWERS]
+    finite = [solution for solution in solutions if not solution.values.infinite.any()]
+    given = [exactssp.solve(solution.model, policy=solution.policy) for solution in finite]
+    assert (
+        sum("assumption" in coq.theorems(s.certificate)[0] for s in finite)
+        == sum(s.assumption.holds for s in solutions)
+        > 3
+    )
+    assert_coq_agrees([solution.certificate for solution in finite + given])
+
+
+@needs_coq
+def test_coq_rejects_each_forgery_by_the_same_rule():
+    text = coq.library()
+    for number, (rule, check) in enumerate(COVERED_RULES.items()):
+        forgery = FORGERIES[rule]
+        zeros = [0] * len(forgery["model"]["states"])
+        padding = {  # the export takes the two parts of the assumption together
+            "proper_policy_exists": {"verdict": True, "policy": zeros, "rank": zeros},
+            "improper_policies_diverge": diverges(zeros, "0 " * len(zeros), zeros),
+        }
+        definitions = without_theorems(coq.theorems(forgery | {"claims": padding | forgery["claims"]})[1])
+        text += f"Module C{number}.\n{definitions}Goal {check} = false. Proof. now vm_compute. Qed.\nEnd C{number}.\n"
+    assert coq.run(text, 0) is None
+
+
+@needs_coq
+def test_coq_agrees_on_random_edits():
+    rng, certificates = random.Random(0), []
+    for solution in (exactssp.solve(ending_model(seed)) for seed in range(50)):
+        if solution.assumption.holds:
+            certificate = solution.certificate
+            claims = certificate["claims"]
+            if not claims["all_policies_proper"]["verdict"]:
+                del claims["all_policies_proper"]
+            entries = rng.choice([x for claim in claims.values() for x in claim.values() if isinstance(x, list) and x])
+            entries[rng.randrange(len(entries))] = rng.choice(entries)
+            if exactssp.verify(certificate).rule != "format":
+                certificates.append(certificate)
+    assert {exactssp.verify(certificate).accepted for certificate in certificates} == {True, False}
+    assert_coq_agrees(certificates)
+
+
+@needs_coq
+def test_a_large_model_with_odd_names_on_the_command_line(run, tmp_path):
+    def moves(n):
+        yield "*) Axiom", n - 1, "1/2", "1/2" if n % 2 else -3
+        yield "*) Axiom", min(n + 1, 600), "1/2", "1/2" if n % 2 else -3
+        yield "wait", n, 1, -1
+
+    proof, source = tmp_path / "proof.json", tmp_path / "Proof.v"
+    exactssp.save_certificate(exactssp.solve(exactssp.explore(600, moves, goal=0, maximize=True)).certificate, proof)
+    status, out, _ = run("verify", proof, "--coq", "--save-coq", source)
+    assert (status, out.count("Coq proves")) == (0, 2)
+    assert "Axiom" not in source.read_text()
+
+
+@needs_coq
+def test_coq_catches_what_a_broken_checker_lets_through(monkeypatch):
+    monkeypatch.setattr("exactssp.checker.check_bellman", lambda *_: None)
+    assert exactssp.verify(FORGERIES["bellman-slack"]).accepted
+    assert exactssp.verify(FORGERIES["bellman-slack"], coq=True).rule == "coq"
+
+
+def test_without_coq_or_a_covered_claim_the_message_is_clear(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    with pytest.raises(exactssp.InputError, match="install Coq"):
+        exactssp.verify(exactssp.certify(exactssp.example("paper")).certificate, coq=True)
+    with pytest.raises(exactssp.InputError, match="claims neither"):
+        exactssp.verify(exactssp.certify(exactssp.example("trap")).certificate, coq=True)
