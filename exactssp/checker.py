@@ -226,17 +226,21 @@ def check_class(model: Model, section: Any) -> tuple[list[int], int]:
     place = {state: number for number, state in enumerate(states)}
     unlinked = (pair for pair in pairs[1:] if min(map(place.__getitem__, model.next[pair])) >= place[model.owner[pair]])
     model.refuse("class-connected", unlinked, "it has no successor earlier in its class")
+    top, bottom = model.ratio(gain)
+    if shares is None:
+        odd = (pair for pair in pairs if total([model.laws[model.kind[pair]][1], (-model.sign * top, bottom)])[0])
+        model.refuse("class-uniform", odd, "it costs something else than the gain")
+        return states, model.sign * top
     share = list(map(model.ratio, array(shares, "distribution", len(states), str)))
     require(min(share)[0] > 0 and sub(*total(share)) == 0, "class-distribution", "shares are not positive with sum 1")
-    balance, costs = [[(-top, bottom)] for top, bottom in share], []
-    for (top, bottom), pair in zip(share, pairs, strict=True):
+    balance, costs = [[(-a, b)] for a, b in share], []
+    for (a, b), pair in zip(share, pairs, strict=True):
         law, (cost, scale) = model.laws[model.kind[pair]]
-        costs.append((top * cost, bottom * scale))
+        costs.append((a * cost, b * scale))
         for (p, q), state in zip(law, model.next[pair], strict=True):
-            balance[place[state]].append((top * p, bottom * q))
+            balance[place[state]].append((a * p, b * q))
     unbalanced = (pair for pair, flows in zip(pairs, balance, strict=True) if total(flows)[0])
     model.refuse("class-invariant", unbalanced, "its share differs from what flows in")
-    top, bottom = model.ratio(gain)
     require(total([*costs, (-model.sign * top, bottom)])[0] == 0, "class-gain", "a class has another gain than stated")
     return states, model.sign * top
 

@@ -100,6 +100,7 @@ FORGERIES = {
     "bounded": about(LURE, values=values("0 -inf 0", [1, 1, 0], [1, 1, 0], [SPIN], [0, 0, 0])),
     "bellman-slack": about("s a goal 1 1; s b goal 1 2", values=values("2 0", [1, 0], [1, 0])),
     "policy-slack": about("s go goal 1 1", values=values("0 0", [0, 0], [1, 0])),
+    "class-uniform": about(wait(1), improper_policies_diverge=stays_cheap([cycle([0], [0], None, "0")], [0, 0])),
     "discount": about(wait(0), discounted={"discount": "1", "given": False, "values": ["-5", "0"], "policy": [0, 0]}),
     "margin-delta0": margin("1/2", "1/2", "1/2"),
     "margin-order": margin("inf", "1/2", "1/2"),

@@ -165,3 +165,4 @@ def test_a_free_loop_is_found_without_its_distribution(monkeypatch):
     monkeypatch.setattr("exactssp.engine.recurrence.solve_linear", None)
     result = exactssp.certify(exactssp.from_rows(rows))
     assert (result.holds, result.cycles[0].gain, "drift" in str(result)) == (False, 0, True)
+    assert exactssp.verify(result.certificate).proved["holds"] is False

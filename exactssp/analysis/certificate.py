@@ -91,8 +91,8 @@ def closed_set(model: Model, pairs: Array) -> dict[str, Any]:
 
 def class_section(model: Model, cycle: Cycle) -> dict[str, Any]:
     """A recurrent class with its invariant distribution and gain."""
-    shares = Vector(np.arange(len(cycle.pairs)), cycle.distribution)
+    shares = None if cycle.is_told_without_distribution else Vector(np.arange(len(cycle.pairs)), cycle.distribution)
     return closed_set(model, cycle.pairs) | {
-        "distribution": stored_texts(shares, 1).tolist(),
+        "distribution": None if shares is None else stored_texts(shares, 1).tolist(),
         "gain": to_text(cycle.gain * model.sign),
     }

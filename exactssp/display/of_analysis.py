@@ -30,11 +30,10 @@ from exactssp.display.report import (
     report_of,
     summary_of,
 )
+from exactssp.engine.recurrence import MOST_STATES_WITH_SHARES
 from exactssp.model import Model, Name
 
 _MOST_CYCLES = 2
-_MOST_STATES_WITH_SHARES = 1_000
-"""The invariant distribution of a larger class can take far longer than the verdict."""
 
 
 @report_of.register(View)
@@ -53,7 +52,7 @@ def _gain(cycle: RecurrentClass) -> Paragraph:
 
 
 def _cycle_table(cycle: RecurrentClass, rows: int) -> Table:
-    if len(cycle.actions) > _MOST_STATES_WITH_SHARES:
+    if len(cycle.actions) > MOST_STATES_WITH_SHARES:
         return Table.cut(
             ("state", "action"), (tuple(map(Label, x)) for x in cycle.actions.items()), len(cycle.actions), rows
         )
@@ -84,7 +83,9 @@ def _cycle(cycle: RecurrentClass, rows: int) -> Report:
 def _cycle_data(cycle: RecurrentClass) -> dict[str, Any]:
     return {
         "actions": {str(state): str(action) for state, action in cycle.actions.items()},
-        "distribution": {str(state): to_text(share) for state, share in cycle.distribution.items()},
+        "distribution": None
+        if cycle._cycle.is_told_without_distribution
+        else {str(state): to_text(share) for state, share in cycle.distribution.items()},
         "gain": to_text(cycle.gain),
     }
 

@@ -14,6 +14,8 @@ from exactssp.engine.graph import Components, Graph
 from exactssp.engine.linear import solve_linear
 from exactssp.engine.problem import Problem
 
+MOST_STATES_WITH_SHARES = 1_000
+
 
 @dataclass(frozen=True, eq=False)
 class Cycle:
@@ -40,11 +42,21 @@ class Cycle:
         return Rationals(weights.numerators, weights.sum_rows(whole).terms(0)[0])
 
     @cached_property
+    def _common_cost(self) -> Exact | None:
+        costs = set(self.problem.cost.take(self.pairs).used().table)
+        return costs.pop() if len(costs) == 1 else None
+
+    @property
+    def is_told_without_distribution(self) -> bool:
+        """A large class's distribution can take far longer than all else, and a common cost makes it needless."""
+        return len(self.pairs) > MOST_STATES_WITH_SHARES and self._common_cost is not None
+
+    @cached_property
     def gain(self) -> Exact:
-        costs = self.problem.cost.take(self.pairs)
-        if self.is_free or (costs.index == costs.index[0]).all():
-            return mpq(0) if self.is_free else costs[0]
-        return (self.distribution * self.problem.exact_costs.take(costs.index)).sum_rows(starts([len(costs)]))[0]
+        if self.is_free or self._common_cost is not None:
+            return mpq(0) if self.is_free else self._common_cost
+        costs = self.problem.exact_costs.take(self.problem.cost.index[self.pairs])
+        return (self.distribution * costs).sum_rows(starts([len(costs)]))[0]
 
 
 def _alone(problem: Problem, pairs: Array) -> tuple[Array, Array, Array]:
