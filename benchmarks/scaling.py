@@ -15,6 +15,7 @@ from benchmarks.suite import timed
 
 
 def process_seconds(arguments, runs, **environment):
+    environment |= {"PYTHONDONTWRITEBYTECODE": ""}  # as after pip install
     options = {"env": os.environ | environment, "stdout": subprocess.DEVNULL, "check": True}
     return min(timed(subprocess.run, [sys.executable, *arguments], **options)[0] for _ in range(runs))
 
@@ -36,7 +37,8 @@ def main(large):
             )
             shown = timed(exactssp.solve(model)._repr_html_)[0]
             print(
-                f"{shape.__name__}, {len(model.states):,} states: certify {certify:.2f} s, solve {solve:.2f} s, display {shown:.2f} s"
+                f"{shape.__name__}, {len(model.states):,} states: certify {certify:.2f} s, solve {solve:.2f} s, "
+                f"display {shown:.2f} s"
             )
 
 

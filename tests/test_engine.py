@@ -21,10 +21,13 @@ from tests.models import random_model
 from tests.test_answers import check_against_enumeration
 
 
-@pytest.fixture(params=[0, 2**62], ids=["compiled", "interpreted"])
+@pytest.fixture(params=["compiled", "interpreted"])
 def either_mode(request, monkeypatch):
-    monkeypatch.setattr(kernel, "NEVER_COMPILE_BELOW", request.param)
-    monkeypatch.setattr(kernel, "ALWAYS_COMPILE_FROM", request.param)
+    if request.param == "compiled":
+        monkeypatch.setattr(kernel, "LIGHT_BELOW", 0)
+        monkeypatch.setattr(kernel, "ALWAYS_COMPILE_FROM", 0)
+    else:
+        monkeypatch.setattr(kernel.Kernel, "__call__", lambda self, *arguments: self._interpret(arguments))
 
 
 pytestmark = pytest.mark.usefixtures("either_mode")

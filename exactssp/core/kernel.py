@@ -18,9 +18,9 @@ P = ParamSpec("P")
 R = TypeVar("R")
 F = TypeVar("F", bound=Callable[..., Any])
 
-# Sizes count the bytes of a call's largest array. Calls between the two sizes are interpreted until the
-# process has lost about as much time to them as loading numba takes.
-NEVER_COMPILE_BELOW = 4_000
+# Sizes count the bytes of a call's largest array. Light calls are interpreted, unless the kernel has been slow, as
+# elimination can be on a small input. Others are, until the process has lost about as long as loading numba takes.
+LIGHT_BELOW, SLOW_SECONDS = 4_000, 0.005
 ALWAYS_COMPILE_FROM = 200_000
 PATIENCE_SECONDS = 0.25
 
@@ -48,19 +48,22 @@ class Kernel(Generic[P, R]):
         self._function: Callable[..., R] = function
         self._written = [name in writes for name in inspect.signature(function).parameters]
         self._compiled: Callable[..., R] | None = None
+        self._has_been_slow = False
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         # Uniformly read-only inputs also spare numba one compilation for each mix of array flags.
         arguments = [arg if written else _read_only(arg) for arg, written in zip(args, self._written, strict=True)]
         arrays = [arg for arg in arguments if isinstance(arg, np.ndarray)]
-        size = max(array.nbytes for array in arrays)
-        if size < NEVER_COMPILE_BELOW or any(array.dtype == object for array in arrays):
+        if any(array.dtype == object for array in arrays):
             return self._interpret(arguments)
         if self._compiled is None:
-            if size < ALWAYS_COMPILE_FROM and Kernel.seconds_interpreted < PATIENCE_SECONDS:
-                began = time.perf_counter()
+            size, began = max(array.nbytes for array in arrays), time.perf_counter()
+            is_light = size < LIGHT_BELOW and not self._has_been_slow
+            if is_light or (size < ALWAYS_COMPILE_FROM and Kernel.seconds_interpreted < PATIENCE_SECONDS):
                 result = self._interpret(arguments)
-                Kernel.seconds_interpreted += time.perf_counter() - began
+                seconds = time.perf_counter() - began
+                self._has_been_slow |= seconds > SLOW_SECONDS
+                Kernel.seconds_interpreted += seconds if size >= LIGHT_BELOW or self._has_been_slow else 0
                 return result
             progress.report("loading compiled code (the first run after installing compiles it)")
             self._compiled = _compile(self._function)
