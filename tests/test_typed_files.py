@@ -55,6 +55,11 @@ def test_what_is_ambiguous_names_its_cause(write, content, cause):
         exactssp.load(write("a.csv", content))
 
 
+def test_a_state_that_looks_mistyped_is_pointed_out(write):
+    assert not exactssp.load(write("a.csv", CLEAN)).origin.notes
+    assert "'été' and 'Été'" in exactssp.load(write("a.csv", CLEAN + "Été,stop,goal,1,0\n")).origin.notes[0]
+
+
 @pytest.mark.parametrize("third", [1 / 3, "0.333333333", "0.33333333333333331"])
 def test_rounded_thirds(third):
     rows = [("s", "go", "goal", third, cost) for cost in (0, 1, 1)]

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
@@ -66,7 +67,21 @@ def read(path: PathLike, options: Options) -> Draft:
     )
     goals: list[Name] = [read_name(str(goal)) for goal in options.goals] or marked or [_default_goal(table)]
     draft = draft_of(table, goals, options.maximize or cost_name == "reward", [*table.state.table, *marked])
-    return replace(draft, origin=replace(draft.origin, cost=options.cost), parameters=parameters)
+    notes = (*draft.origin.notes, *_lookalikes(table))
+    return replace(draft, origin=replace(draft.origin, cost=options.cost, notes=notes), parameters=parameters)
+
+
+def _lookalikes(table: Table) -> list[str]:
+    """A typo in the first column makes a new state to which nothing leads, and no other check notices that."""
+
+    def loosely(name: Name) -> str:
+        return unicodedata.normalize("NFKC", str(name)).casefold().rstrip(".")
+
+    reached, seen = set(table.next.table), dict[str, Name]()
+    for name in table.state.table:
+        if (other := seen.setdefault(loosely(name), name)) != name and not {name, other} <= reached:
+            return [f"{quote(other)} and {quote(name)} are read as two states, but may be one with a typo"]
+    return []
 
 
 def read_choices(text: str, path: PathLike) -> list[tuple[str, str, str]]:
