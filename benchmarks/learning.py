@@ -25,12 +25,12 @@ def plain_loop(trace: exactssp.Trace) -> list[Fraction]:
     return q
 
 
-def random_model(size: int) -> exactssp.Model:
-    """Four actions with three successors each, anywhere."""
+def random_model(size: int, reach: int) -> exactssp.Model:
+    """Four actions with three successors each, among the next `reach` states round a ring."""
     rng, rows = random.Random(size), []
     for state in range(size):
         for action in range(4):
-            reward, targets = rng.randint(0, 9), rng.sample(range(size), 3)
+            reward, targets = rng.randint(0, 9), [(state + step) % size for step in rng.sample(range(reach), 3)]
             rows += [(state, action, t, p, reward) for t, p in zip(targets, ("1/2", "3/10", "1/5"), strict=True)]
     return exactssp.from_rows(rows, maximize=True)
 
@@ -51,10 +51,17 @@ def replays() -> None:
 
 
 def value_sets() -> None:
-    for size, policies in ((1_000, "greedy"), (1_000, "none"), (10_000, "greedy")):
-        seconds, run = timed(exactssp.vsi, random_model(size), "9/10", "1/100", policies=policies)
+    cases = (
+        (1_000, 1_000, "greedy"),
+        (1_000, 1_000, "none"),
+        (3_000, 3_000, "greedy"),
+        (1_000, 5, "greedy"),
+        (10_000, 5, "greedy"),
+    )
+    for size, reach, policies in cases:
+        seconds, run = timed(exactssp.vsi, random_model(size, reach), "9/10", "1/100", policies=policies)
         assert not run.is_violated
-        print(f"VSI, {size:,} states, policies {policies}: {run.steps} steps in {seconds:.1f} s")
+        print(f"VSI, {size:,} states, reach {reach:,}, policies {policies}: {run.steps} steps in {seconds:.1f} s")
 
 
 if __name__ == "__main__":

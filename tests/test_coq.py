@@ -111,6 +111,7 @@ def test_a_large_model_with_odd_names_on_the_command_line(run, tmp_path):
     status, out, _ = run("verify", proof, "--coq", "--save-coq", source)
     assert (status, out.count("Coq proves")) == (0, 2)
     assert "Axiom" not in source.read_text()
+    assert run("verify", proof, "--save-coq", tmp_path / "my-proof.v")[0] == 2
 
 
 @needs_coq

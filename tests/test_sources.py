@@ -64,7 +64,8 @@ def test_values_solve_the_environments_own_table(name, options):
 
 def test_environments_on_the_command_line(run, tmp_path):
     assert run("solve", "gym:CliffWalking-v1", "--state", 36)[1] == "36: -13\n"
-    assert run("solve", "gym:FrozenLake-v1", "--set", "is_slippery=False", "--state", 0)[1] == "0: 1\n"
+    for option in ("is_slippery=False", "is_slippery=no", "success_rate=2/2"):
+        assert run("solve", "gym:FrozenLake-v1", "--set", option, "--state", 0)[1] == "0: 1\n"
     assert run("certify", "gym:FrozenLake-v1", "--certificate", tmp_path / "c.json")[0] == 1
     assert run("verify", tmp_path / "c.json", "--model", "gym:FrozenLake-v1")[0] == 0
     for arguments in (
@@ -183,6 +184,7 @@ def test_explicit_files(write, dialect):
         ("m.tra", "3 4 6", "99999999999 4 6", "too many"),
         ("m.tra", "0 1 2 1", "0 1 7 1", "m.tra, line 5"),
         ("m.tra", "1/10", "0.2", "m.tra, line 6: state 1"),
+        ("m.tra", "6 go", "6 run", "another action"),
         ("m.lab", "2: 2", "2: 5", "m.lab, line 3"),
         ("m1.trew", "0 1 2 9", "0 1 1 9", "m1.trew, line 5"),
         ("m1.srew", "3 1", "4 1", "declares 3 states"),
@@ -240,3 +242,47 @@ def test_a_missing_extra_is_named(run, write, monkeypatch):
     monkeypatch.setattr(extras, "find_spec", lambda _: None)
     assert "pip install stormpy" in run("solve", write("m.prism", THIRDS))[2]
     assert "pip install gymnasium" in run("solve", "gym:Taxi")[2]
+
+
+def test_arrays_keep_their_numbers_and_goals():
+    moves, mask = [[[0, 1], [0, 1]]], [False, True]
+    for goal in (mask, np.array(mask), np.array(1)):
+        assert exactssp.solve(exactssp.from_arrays(moves, [2**53 + 1, 0.5], goal=goal)).values[0] == 2**53 + 1
+    repeats = sparse.csr_matrix(([1, 2], [1, 1], [0, 2, 2]), shape=(2, 2))
+    assert exactssp.solve(exactssp.from_arrays(sparse.coo_array(np.array(moves)), [repeats], goal=1)).values[0] == 3
+    assert exactssp.from_arrays(MOVES, [["1/3", -np.inf], [0, 0], [0, 0]]).actions(0) == (0,)
+    with pytest.raises(exactssp.InputError, match=r"\(0, 0\) more than once"):
+        exactssp.from_arrays([[0.5], [0.5]], [0, 0], s_indices=[0, 0], a_indices=[0, 0])
+
+
+def test_exploring_refuses_an_unreached_goal_and_skips_what_cannot_happen():
+    assert len(exactssp.explore(0, lambda n: [("a", "goal", 1, 0), ("a", n + 1, "0/1", 0)]).states) == 2
+    for successors, options in (
+        (lambda n: [("a", 1 - n, 1, 1)], {"goal": (0, 1)}),
+        ({}, {}),
+        (abs, {}),
+        (abs, {"budget": None}),
+    ):
+        with pytest.raises(exactssp.InputError):
+            exactssp.explore(0, successors, **options)
+
+
+def test_another_attribute_of_a_reward_graph_is_a_cost():
+    graph = exactssp.to_networkx(exactssp.example("machine"))
+    nx.set_edge_attributes(graph, 1, "time")
+    assert (exactssp.from_networkx(graph).maximize, exactssp.from_networkx(graph, cost="time").maximize) == (
+        True,
+        False,
+    )
+
+
+@pytest.mark.parametrize(("rewards", "owner"), [("m.v2.state.rew", "m.v2.tra"), ("m2.srew", "m2.tra.gz")])
+def test_rewards_of_a_neighbouring_model_are_left_alone(write, rewards, owner):
+    [path, *_] = [write(name, EXPLICIT["storm"].get(name, "0 1")) for name in ("m.tra", "m.lab", rewards, owner)]
+    with pytest.raises(exactssp.InputError, match="with costs"):
+        exactssp.load(path)
+
+
+def test_an_update_beyond_its_range_is_refused(write):
+    with pytest.raises(exactssp.InputError, match="out-of-bounds"):
+        exactssp.load(write("m.prism", THIRDS.replace("s'=s+1", "s'=s+5")), constants={"N": 3})

@@ -74,7 +74,7 @@ def _theorem(name: str, statement: str, lemma: str) -> str:
 
 
 def theorems(certificate: Any) -> tuple[list[str], str]:
-    """The names of the theorems that a well-formed certificate yields, and the text that follows `library`."""
+    """The names of the theorems that an accepted certificate yields, and the text that follows `library`."""
     section, claims = certificate["model"], certificate["claims"]
     if len(section["states"]) > MOST_STATES or len(section["costs"]) > MOST_OUTCOMES:
         raise BudgetError(f"Coq is given at most {MOST_STATES:,} states and {MOST_OUTCOMES:,} outcomes")
@@ -104,7 +104,8 @@ def theorems(certificate: Any) -> tuple[list[str], str]:
         )  # fmt: skip
     if not parts:
         raise InputError(
-            "Coq checks only that Assumption 1.1 holds, and finite undiscounted values; this claims neither"
+            "the checker accepts the certificate, but Coq covers only that Assumption 1.1 holds "
+            "and finite undiscounted values, and it claims neither"
         )
     remark = "(* The model maximizes, so its rewards and values are negated. *)\n" * (sign < 0)
     return list(parts), "\n".join([remark + _list("m", "(list action)", list(_states(section, sign))), *parts.values()])

@@ -1,6 +1,7 @@
 """Check a certificate, and optionally that it is about a given model."""
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -87,6 +88,8 @@ def _with_coq(verification: Verification, certificate: Any) -> Verification:
 
 def save_coq(certificate: Certificate | PathLike, path: PathLike) -> None:
     """Write a Coq file that proves an accepted certificate's claims. `coqc` checks it with nothing else."""
+    if not re.fullmatch(r"[A-Za-z_]\w*\.v", os.path.basename(path)):
+        raise InputError(f"{path}: Coq needs a file name of letters, digits and underscores, such as Proof.v")
     data = load_certificate(certificate) if isinstance(certificate, str | os.PathLike) else certificate
     if not (verdict := verify(data)).accepted:
         raise InputError(f"the certificate is rejected by the rule {verdict.rule}: {verdict.reason}")

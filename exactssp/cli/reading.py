@@ -10,10 +10,13 @@ from typing import Any
 import exactssp
 from exactssp import InputError, Model
 from exactssp.core.errors import quote
+from exactssp.core.numbers import exact
 from exactssp.examples import PREFIX
 from exactssp.formats import environments, prism_language
 from exactssp.formats.draft import HasParametersError
 from exactssp.formats.files import extension
+
+_WORDS = dict.fromkeys(("true", "yes", "on"), True) | dict.fromkeys(("false", "no", "off"), False) | {"none": None}
 
 
 def read_model(options: Namespace, hints: Mapping[str, Any] | None = None) -> Model:
@@ -33,13 +36,21 @@ def read_model(options: Namespace, hints: Mapping[str, Any] | None = None) -> Mo
     return read(goal=options.goal, cost=options.cost, maximize=options.maximize, strict=options.strict)
 
 
+def _typed(text: str) -> Any:
+    """An environment's option. Any text would count as true, so the words for false must be known."""
+    if text.lower() in _WORDS:
+        return _WORDS[text.lower()]
+    with suppress(ValueError, RecursionError):
+        return json.loads(text)
+    with suppress(InputError, OverflowError):
+        return float(exact(text))
+    return text
+
+
 def _environment(options: Namespace, values: Mapping[str, str]) -> Model:
     if options.cost is not None:
         raise InputError(f"{options.model}: an environment has only its own rewards, so --cost does not apply")
-    arguments: dict[str, Any] = dict(values)
-    for name, text in values.items():
-        with suppress(ValueError, RecursionError):
-            arguments[name] = json.loads(text.lower() if text in ("True", "False") else text)
+    arguments = {name: _typed(text) for name, text in values.items()}
     env = environments.make(options.model.removeprefix(environments.PREFIX), arguments)
     return exactssp.from_gymnasium(env, goal=options.goal, strict=options.strict)
 

@@ -1,12 +1,14 @@
 """Models from the arrays of QuantEcon and pymdptoolbox. Sparse matrices are read through their own methods."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from exactssp.core.errors import InputError, quote
+from exactssp.core.numbers import whole_number
 from exactssp.formats.rows import DEFAULT_GOAL, model_of_source
 from exactssp.model import Model
 
@@ -15,14 +17,19 @@ Row = tuple[int, int, int, Any, Any]
 
 
 def _dense(given: Any, name: str) -> Any:
+    """Python's own numbers stay as they are: numpy would turn a long integer beside a float into a float."""
     try:
-        return given.toarray() if hasattr(given, "toarray") else np.asarray(given)
+        array = given.toarray() if hasattr(given, "toarray") else np.asarray(given)
     except ValueError:
         raise InputError(f"{name}: the rows have different lengths") from None
+    first = given
+    while isinstance(first, list | tuple) and first:
+        first = first[0]
+    return array if hasattr(first, "dtype") else np.array(given, object)
 
 
 def _matrix(given: Any, name: str, shape: tuple[int, int]) -> Any:
-    matrix = given.tocsr() if hasattr(given, "tocsr") else _dense(given, name)
+    matrix = given.tocoo().tocsr() if hasattr(given, "tocoo") else _dense(given, name)  # which adds up repeats
     if matrix.shape != shape:
         raise InputError(f"{name}: expected a matrix of shape {shape} but got {matrix.shape}")
     return matrix
@@ -63,11 +70,17 @@ class _Rows:
 
     def of_pairs(self, transitions: Any, rewards: Any, states: Any, actions: Any) -> Iterator[Row]:
         count, size = _shape(transitions, "transitions")
-        columns = [_dense(given, "rewards") for given in (states, actions, rewards)]
+        columns = [_dense(states, "s_indices"), _dense(actions, "a_indices"), _dense(rewards, "rewards")]
         if any(column.shape != (count,) for column in columns):
             raise InputError(f"s_indices, a_indices and rewards must each have {count:,} entries, one for each pair")
-        if columns[0].dtype.kind not in "iu" or columns[0].min(initial=0) < 0 or columns[0].max(initial=0) >= size:
-            raise InputError(f"s_indices: expected whole numbers from 0 to {size - 1:,}")
+        pairs = [
+            (whole_number(i, "s_indices", size - 1), whole_number(u, "a_indices", 2**63))
+            for i, u in zip(*columns[:2], strict=True)
+        ]
+        if len(set(pairs)) < count:
+            raise InputError(
+                f"s_indices and a_indices list the pair {Counter(pairs).most_common(1)[0][0]} more than once"
+            )
         matrix = _matrix(transitions, "transitions", (count, size))
         for number, (state, action, reward) in enumerate(zip(*columns, strict=True)):
             yield from self.of(state, action, _row(matrix, number), reward)
@@ -95,10 +108,12 @@ def from_arrays(
     """A model whose states and actions are numbered from 0. A reward of -inf marks an action as unavailable.
 
     `layout` is "quantecon" for transitions (S, A, S), or "pymdptoolbox" for (A, S, S); it is needed only if S = A.
-    With `s_indices` and `a_indices` the arrays have one row for each pair. `goal` names the goal states, if any.
+    With `s_indices` and `a_indices` the arrays have one row for each pair. `goal` lists or masks any goal states.
     """
     if layout is not None and layout not in LAYOUTS:
         raise InputError(f"layout: expected one of {LAYOUTS} but got {quote(layout)}")
+    if hasattr(transitions, "toarray") and transitions.ndim == 3:
+        transitions = transitions.toarray()
     shape, reader = _shape(transitions, "transitions"), _Rows(maximize)
     is_by_pair = s_indices is not None or a_indices is not None
     fitting = [name for axis, name in enumerate(LAYOUTS) if len(shape) == 3 and shape[axis] == shape[2]]
@@ -114,5 +129,5 @@ def from_arrays(
         if (layout or fitting[0]) == "quantecon":
             by_action = _dense([_dense(part, "transitions") for part in transitions], "transitions").swapaxes(0, 1)
         rows = reader.of_actions(by_action, rewards, shape[2])
-    goals = DEFAULT_GOAL if goal is None else goal
+    goals = DEFAULT_GOAL if goal is None else np.asarray(goal) if isinstance(goal, list) else goal
     return model_of_source(rows, "the arrays", goals, maximize, strict=strict, states=range(shape[-1]))

@@ -49,7 +49,10 @@ def read_numbers(
             row = int(is_bad.argmax())
             raise InputError(f"{place(row)}: {quote(column[row])} {reason}")
 
-    became_date = "looks like a date: a spreadsheet turns a fraction such as 1/2 into one; format the column as text and retype it"
+    became_date = (
+        "looks like a date: a spreadsheet turns a fraction such as 1/2 into one; "
+        "format the column as text and retype it"
+    )
     refuse(probability, lambda cell: _DATE.fullmatch(cell) or _is_serial(cell), became_date)
     refuse(cost, _DATE.fullmatch, became_date)
     refuse(

@@ -10,9 +10,9 @@ from exactssp.model import Model, Name, checked
 
 def to_networkx(model: Model) -> Any:
     """A `MultiDiGraph`. Nodes have `goal`, and edges have `action`, `probability`, and `cost` or `reward`."""
-    graph = import_module("networkx").MultiDiGraph(maximize=checked(model).maximize)
+    graph = import_module("networkx").MultiDiGraph()
     graph.add_nodes_from(
-        (state, {"goal": end}) for state, end in zip(model.states, model.is_goal.tolist(), strict=True)
+        (state, {"goal": end}) for state, end in zip(checked(model).states, model.is_goal.tolist(), strict=True)
     )
     word = "reward" if model.maximize else "cost"
     graph.add_edges_from((i, j, {"action": u, "probability": p, word: g}) for i, u, j, p, g in model.rows())
@@ -43,5 +43,5 @@ def from_networkx(
         rows.append((state, action, successor, data.get("probability", 1), data[cost]))
     if goal is None:
         goal = [node for node, is_goal in graph.nodes(data="goal") if is_goal] or DEFAULT_GOAL
-    maximize = maximize or cost == "reward" or graph.graph.get("maximize", False)
+    maximize = maximize or cost == "reward"
     return model_of_source(rows, "the graph", goal, maximize, strict=strict, states=list(graph))

@@ -4,6 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
@@ -18,6 +19,7 @@ from exactssp.formats.options import Options
 
 _COMPRESSION = r"(?:\.xz|\.gz)?"
 _BESIDE = re.compile(rf"(?:(\d*)\.(lab|srew|trew)|(?:\.([^.]+))?\.(state|trans)\.rew){_COMPRESSION}", re.IGNORECASE)
+_TRA = re.compile(rf"\.tra{_COMPRESSION}$", re.IGNORECASE)
 _REWARD_NAME = re.compile(r'^# Reward structure "([^"\n]*)"', re.MULTILINE)
 _STORM_KEYS = {"mdp": 3, "dtmc": 2}
 
@@ -87,6 +89,9 @@ def read(path: PathLike, options: Options) -> Draft:
     for row in rows:
         if max(row.key[0], row.key[-1]) >= size:
             raise InputError(f"{path}, line {row.line}: a state is not below the declared number, {size:,}")
+    for before, row in pairwise(rows):
+        if before.key[:-1] == row.key[:-1] and before.action != row.action and keys == 3:
+            raise InputError(f"{path}, line {row.line}: the choice has another action's name on line {before.line}")
     if max(labels, default=0) >= size:
         raise InputError(f"{label_path}: there is no state {max(labels):,} in {path}")
     chosen = list(rewards.values())[choose_reward_model(list(rewards), options.cost, str(path))]
@@ -113,15 +118,16 @@ def read(path: PathLike, options: Options) -> Draft:
 
 def _files_beside(path: Path) -> tuple[Path, dict[str, dict[bool, _File]]]:
     """The label file, and by name each reward model's files: for states (True) and for transitions (False)."""
-    stem, labels = re.sub(rf"(?i)\.tra{_COMPRESSION}$", "", path.name), None
+    stem, labels, names = _TRA.sub("", path.name), None, sorted(os.listdir(path.parent))
+    models = [_TRA.sub("", name) for name in names if _TRA.search(name)]  # m2.srew is m.tra's unless there is an m2.tra
     rewards: dict[str, dict[bool, _File]] = defaultdict(dict)
-    for name in sorted(os.listdir(path.parent)):
+    for name in names:
         if not (match := name.startswith(stem) and _BESIDE.fullmatch(name, len(stem))):
             continue
         other, kind = path.with_name(name), (match[2] or match[4]).lower()
         if kind == "lab":
             labels = labels or (None if match[1] else other)
-        elif not _is_of_another_model(path, stem, match[1] or ""):
+        elif not any(len(other) > len(stem) and name.startswith(other) for other in models):
             file = _File(other)
             named = _REWARD_NAME.search(file.text)
             files = rewards[named[1] if named else match[1] or match[3] or ""]
@@ -131,12 +137,6 @@ def _files_beside(path: Path) -> tuple[Path, dict[str, dict[bool, _File]]]:
         missing = f"{stem}.lab, which marks the goal" if labels is None else f"{stem}.srew or {stem}.trew, with costs"
         raise InputError(f"{path}: there is no file {missing}, beside it")
     return labels, rewards
-
-
-def _is_of_another_model(path: Path, stem: str, digits: str) -> bool:
-    """PRISM numbers reward files, so m2.srew belongs to m.tra, unless there is an m2.tra."""
-    stems = (stem + digits[:count] for count in range(1, len(digits) + 1))
-    return any(path.with_name(other + path.name[len(stem) :]).exists() for other in stems)
 
 
 def _read_labels(file: _File) -> dict[int, tuple[str, ...]]:

@@ -61,8 +61,10 @@ def model_of_source(
 
 
 def goal_list(goal: Any) -> list[Name]:
-    """One goal or several as a list. A tuple is one name, as in a grid."""
-    return list(goal) if isinstance(goal, list | set | range | np.ndarray) else [goal]
+    """One goal or several as a list. A tuple is one name, as in a grid. A Boolean array is a mask."""
+    if isinstance(goal, np.ndarray):
+        return list(np.flatnonzero(goal) if goal.dtype == bool else goal.ravel())
+    return list(goal) if isinstance(goal, list | set | range) else [goal]
 
 
 def tabulate(rows: Iterable[Sequence[Any]], source: str, place: Callable[[int], str]) -> Table:

@@ -55,6 +55,8 @@ def read_draft(
     progress.report("reading the model")
     options = Options([] if goal is None else goal_list(goal), cost, maximize, strict, constants or {})
     read = _READERS[_known_extension(path, list(_READERS))]
+    if not isinstance(options.constants, Mapping):
+        raise InputError(f"constants: expected a mapping of names to values but got {quote(constants)}")
     if constants and read is not prism_language.read:
         raise InputError(f"{path}: only PRISM-language and JANI models have constants")
     return read(path, options)

@@ -16,6 +16,7 @@ def main(language: str, source: str, constants: str, output: str) -> None:
     program = stormpy.instantiate_constants(program, constants)[0]
     options = stormpy.BuilderOptions(build_full=True)
     options.set_build_choice_labels(True)
+    options.set_exploration_checks(True)  # or an update beyond a variable's range wraps around in silence
     stormpy.io.export_to_drn(stormpy.build_model[stormpy.Rational](program, options=options), output)
 
 

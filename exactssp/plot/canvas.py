@@ -1,14 +1,17 @@
 """What all pictures share. They tell lines apart by dashes and weight, so that colour is only an aid."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
+from exactssp.core.errors import InputError
 from exactssp.display.report import printable
 from exactssp.formats.extras import require_package
 from exactssp.model import Name
 
 INK, ACCENT, MUTED = "#1a1a1a", "#b3400c", "#7a7a7a"
-_LONGEST_NAME = 14
+_HEAD, _TAIL = 6, 5
 
 
 def axes(ax: Any, size: tuple[float, float] = (7, 3.8)) -> Any:
@@ -19,10 +22,23 @@ def axes(ax: Any, size: tuple[float, float] = (7, 3.8)) -> Any:
     return ax
 
 
+def require_kind(result: object, kind: type, maker: str) -> None:
+    if not isinstance(result, kind):
+        raise InputError(f"expected the result of exactssp.{maker} but got a {type(result).__name__}")
+
+
+@contextmanager
+def within_floats() -> Iterator[None]:
+    try:
+        yield
+    except (OverflowError, ZeroDivisionError):
+        raise InputError("a number is too large or too small to be drawn") from None
+
+
 def short(name: Name) -> str:
     """A name for a picture. Draw it with `parse_math=False`, so that it stays text."""
     text = printable(str(name))
-    return text if len(text) <= _LONGEST_NAME else f"{text[: _LONGEST_NAME - 1]}…"
+    return text if len(text) <= _HEAD + 1 + _TAIL else f"{text[:_HEAD]}…{text[-_TAIL:]}"
 
 
 def legend(ax: Any) -> None:

@@ -15,13 +15,15 @@ from exactssp.learning.replay import Replay
 from exactssp.learning.value_sets import distance
 from exactssp.learning.vsi import ValueSetIteration
 from exactssp.model import Name
-from exactssp.plot.canvas import ACCENT, INK, MUTED, axes, legend, short
+from exactssp.plot.canvas import ACCENT, INK, MUTED, axes, legend, require_kind, short, within_floats
 
 _MOST_POINTS, _DELTAS = 2_000, 25
 
 
+@within_floats()
 def replay(run: Replay, state: Name, action: Name, *, ax: Any = None) -> Any:
     """Q_t of one pair against Q*, with t₀ and the bounds that the run established."""
+    require_kind(run, Replay, "replay")
     pair, stride, ax = run.model.pair_number(state, action), 1 + len(run.trace) // _MOST_POINTS, axes(ax)
     times, values, followed = [], [], []
     for processes in run._walk():
@@ -47,13 +49,17 @@ def replay(run: Replay, state: Name, action: Name, *, ax: Any = None) -> Any:
     return ax
 
 
+@within_floats()
 def margin(result: Margin, *, ax: Any = None) -> Any:
     """The worst gain of any class against δ, estimated in floats, with the proved margin marked."""
+    require_kind(result, Margin, "margin")
     if result.lower is None or result.assumption.all_policies_proper:
         raise InputError("this picture needs a model that meets Assumption 1.1 and has an improper policy")
     supremum, ax = float(result.lower), axes(ax)
     deltas = np.linspace(0, min(1.5 * supremum, float(result.delta0)), _DELTAS)
     gains = np.array(list(estimate_gains(result._robust, result.assumption._parts.level, deltas.tolist())))
+    if not np.isfinite(gains).all():
+        raise OverflowError
     ax.axvspan(0, supremum, color=MUTED, alpha=0.13, linewidth=0, label="admissible")
     ax.axhline(0, color=MUTED, linewidth=0.8)
     ax.plot(deltas, result.model.sign * gains, color=INK, label="worst gain (estimated)")
@@ -64,8 +70,10 @@ def margin(result: Margin, *, ax: Any = None) -> Any:
     return ax
 
 
+@within_floats()
 def vsi(run: ValueSetIteration, *, ax: Any = None) -> Any:
     """The errors of VSI and of value iteration, and the greedy policy's loss, against their bounds."""
+    require_kind(run, ValueSetIteration, "vsi")
     ax, gamma = axes(ax), float(run.discount)
     eta, error, loss = np.array(run.history, float).T
     count = run.value_iteration_steps or run.steps

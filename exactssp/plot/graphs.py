@@ -1,4 +1,4 @@
-"""A model's graph, with a policy or a witness picked out. States lie on a circle, so that their names never overlap."""
+"""A model's graph, with a policy or a witness picked out. States lie on a circle, which keeps their names apart."""
 
 import cmath
 import math
@@ -125,7 +125,7 @@ def graph(
         }
         boxes[state] = ax.text(
             _STRETCH * place.real, place.imag, short(model.states[state]), parse_math=False, ha="center", va="center",
-            bbox=frame, zorder=3,
+            bbox=frame, zorder=3, fontsize="small" if len(states) > MOST_STATES // 2 else "medium",
         )  # fmt: skip
     edges: dict[tuple[int, int], dict[int, None]] = defaultdict(dict)
     for state in states:
