@@ -46,6 +46,10 @@ def load_certificate(path: PathLike) -> Any:
         raise InputError(f"{path}: {error.reason}") from None
 
 
+def _as_data(certificate: Certificate | PathLike) -> Any:
+    return load_certificate(certificate) if isinstance(certificate, str | os.PathLike) else certificate
+
+
 def reading_hints(certificate: Any) -> dict[str, Any]:
     """The options of `load` that a certificate says its model was read with. They prove nothing."""
     match certificate:
@@ -65,7 +69,7 @@ def verify(certificate: Certificate | PathLike, model: Model | None = None, *, c
     >>> verify(exactssp.certify(model).certificate, model).proved["holds"]
     True
     """
-    data = load_certificate(certificate) if isinstance(certificate, str | os.PathLike) else certificate
+    data = _as_data(certificate)
     progress.report("checking the certificate")
     try:
         proved = checker.check(data)
@@ -90,7 +94,7 @@ def save_coq(certificate: Certificate | PathLike, path: PathLike) -> None:
     """Write a Coq file that proves an accepted certificate's claims. `coqc` checks it with nothing else."""
     if not re.fullmatch(r"[A-Za-z_]\w*\.v", os.path.basename(path)):
         raise InputError(f"{path}: Coq needs a file name of letters, digits and underscores, such as Proof.v")
-    data = load_certificate(certificate) if isinstance(certificate, str | os.PathLike) else certificate
+    data = _as_data(certificate)
     if not (verdict := verify(data)).accepted:
         raise InputError(f"the certificate is rejected by the rule {verdict.rule}: {verdict.reason}")
     text = coq_export.library() + coq_export.theorems(data)[1]

@@ -24,6 +24,7 @@ from exactssp.display.report import (
     Report,
     Table,
     about,
+    by_name,
     cost_word,
     data_of,
     listed,
@@ -82,10 +83,8 @@ def _cycle(cycle: RecurrentClass, rows: int) -> Report:
 @data_of.register
 def _cycle_data(cycle: RecurrentClass) -> dict[str, Any]:
     return {
-        "actions": {str(state): str(action) for state, action in cycle.actions.items()},
-        "distribution": None
-        if cycle._cycle.is_told_without_distribution
-        else {str(state): to_text(share) for state, share in cycle.distribution.items()},
+        "actions": by_name(cycle.actions),
+        "distribution": None if cycle._cycle.is_told_without_distribution else by_name(cycle.distribution, to_text),
         "gain": to_text(cycle.gain),
     }
 
@@ -263,8 +262,8 @@ def _margin_data(result: Margin) -> dict[str, Any]:
         and dict(zip(weakest._fields, (*map(str, weakest[:3]), to_text(weakest.probability)), strict=True)),
         "limiting_cycle": cycle
         and {
-            "actions": {str(state): str(action) for state, action in cycle.actions.items()},
-            "shifts": {str(i): {str(j): shift for j, shift in row.items()} for i, row in cycle.shifts.items()},
+            "actions": by_name(cycle.actions),
+            "shifts": by_name(cycle.shifts, lambda row: by_name(row, int)),
         },
         "assumption": _verdicts(result.assumption),
     } | model_data(result.model)

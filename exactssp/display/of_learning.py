@@ -14,6 +14,8 @@ from exactssp.display.report import (
     Report,
     Table,
     about,
+    by_name,
+    by_pair,
     cost_word,
     data_of,
     formula,
@@ -43,11 +45,8 @@ def _text(number: Any) -> Any:
     return None if number is None else to_text(number)
 
 
-def _by_state(values: Mapping[Any, Any] | None) -> dict[str, dict[str, Any]] | None:
-    nested: dict[str, dict[str, Any]] = {}
-    for (state, action), value in (values or {}).items():
-        nested.setdefault(str(state), {})[str(action)] = _text(value)
-    return None if values is None else nested
+def _by_pair(values: Mapping[Any, Any] | None) -> dict[str, dict[str, Any]] | None:
+    return None if values is None else by_pair(values, _text)
 
 
 def _columns(columns: Mapping[str, Mapping[Any, Any] | None], rows: int) -> Table:
@@ -170,9 +169,9 @@ def _replay_data(run: Replay) -> dict[str, Any]:
         "holds": run.assumption.holds,
         "meets_2_8": run.trace.meets_2_8,
         "delta": to_text(run.delta) if is_checked else None,
-        "policy": {str(i): str(u) for i, u in run.policy.items()} if is_checked and run.policy else None,
+        "policy": by_name(run.policy) if is_checked and run.policy else None,
         "t0": run.t0 if is_checked else None,
-        **{name: _by_state(getattr(run, name)) for name in ("q_values", "halfway", "optimal", "bounds")},
+        **{name: _by_pair(getattr(run, name)) for name in ("q_values", "halfway", "optimal", "bounds")},
         **{name: _text(getattr(run, name)) for name in ("distance", "excess", "tolerance")},
         "departure": off
         and {"step": off.step, "state": str(off.state), "action": str(off.action)}

@@ -1,11 +1,10 @@
 """Reports on policies and on parametric models."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
 from exactssp.core.errors import counted
-from exactssp.core.numbers import approximate
 from exactssp.display.of_analysis import model_data
 from exactssp.display.report import (
     Block,
@@ -15,6 +14,8 @@ from exactssp.display.report import (
     Report,
     Table,
     about,
+    by_name,
+    by_pair,
     cost_word,
     data_of,
     formula,
@@ -25,21 +26,13 @@ from exactssp.display.report import (
 )
 from exactssp.symbolic.formulas import Condition, MarginFormula
 from exactssp.symbolic.parametric import ParametricModel
-from exactssp.symbolic.policies import Policies, PolicyAnalysis
+from exactssp.symbolic.policies import Policies, PolicyAnalysis, count_text
 
 _MOST_CHOICES, _MOST_STATES = 6, 3
 
 
-def _texts(formulas: Mapping[Any, Any]) -> dict[str, str]:
-    return {str(name): formula_text(value) for name, value in formulas.items()}
-
-
-def _actions(policy: Mapping[Any, Any]) -> dict[str, str]:
-    return {str(state): str(action) for state, action in policy.items()}
-
-
 def _ranges(model: ParametricModel) -> str:
-    return ", ".join(f"{name} in {interval}" for name, interval in _texts(model.parameters).items())
+    return ", ".join(f"{name} in {interval}" for name, interval in by_name(model.parameters, formula_text).items())
 
 
 @summary_of.register
@@ -91,7 +84,7 @@ def _condition_data(condition: Condition) -> dict[str, Any]:
         "holds_everywhere": condition.holds_everywhere,
         **{name: None if part is None else formula_text(part) for name, part in parts.items()},
         "gains": list(map(formula_text, condition.gains)),
-        "parameters": _texts(condition.model.parameters),
+        "parameters": by_name(condition.model.parameters, formula_text),
     } | model_data(condition.model.skeleton)
 
 
@@ -140,25 +133,22 @@ def _policy(analysis: PolicyAnalysis, rows: int) -> Report:
 @data_of.register
 def _policy_data(analysis: PolicyAnalysis) -> dict[str, Any]:
     contraction = analysis.contraction
-    weights: dict[str, dict[str, str]] = {}
-    for (state, action), weight in contraction.weights.items() if contraction else ():
-        weights.setdefault(str(state), {})[str(action)] = formula_text(weight)
     return {
-        "policy": _actions(analysis.policy),
+        "policy": by_name(analysis.policy),
         "is_proper": analysis.is_proper,
         "classes": [
-            {"actions": _actions(actions), "distribution": _texts(shares), "gain": formula_text(gain)}
+            {"actions": by_name(actions), "distribution": by_name(shares, formula_text), "gain": formula_text(gain)}
             for actions, shares, gain in analysis.classes
         ],
-        "values": _texts(analysis.values),
-        "contraction": contraction and {"weights": weights, "modulus": formula_text(contraction.modulus)},
+        "values": by_name(analysis.values, formula_text),
+        "contraction": contraction
+        and {"weights": by_pair(contraction.weights, formula_text), "modulus": formula_text(contraction.modulus)},
     }
 
 
 @summary_of.register
 def _count(found: Policies) -> str:
-    count = f"{found.count:,}" if found.count < 10**15 else f"about {approximate(found.count, 2)}"
-    return f"{count} {'policy' if found.count == 1 else 'policies'}"
+    return f"{count_text(found.count)} {'policy' if found.count == 1 else 'policies'}"
 
 
 def _policy_row(analysis: PolicyAnalysis, states: list[Any]) -> tuple[Cell, ...]:

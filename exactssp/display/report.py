@@ -4,7 +4,7 @@ Plain strings are text. Nothing in a report is markup, so no name can become mar
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import singledispatch
@@ -117,6 +117,19 @@ def summary_of(result: object) -> str:
 def data_of(result: object) -> dict[str, Any]:
     """A result as JSON data: complete, with every number as exact text."""
     raise TypeError(f"{type(result).__name__} has no JSON form")
+
+
+def by_name(entries: Mapping[Any, Any], text: Callable[[Any], Any] = str) -> dict[str, Any]:
+    """A mapping from names as JSON data."""
+    return {str(state): text(entry) for state, entry in entries.items()}
+
+
+def by_pair(entries: Mapping[Any, Any], text: Callable[[Any], Any]) -> dict[str, dict[str, Any]]:
+    """A mapping from `(state, action)` as JSON data, nested by state."""
+    nested: dict[str, dict[str, Any]] = {}
+    for (state, action), entry in entries.items():
+        nested.setdefault(str(state), {})[str(action)] = text(entry)
+    return nested
 
 
 def printable(text: str) -> str:

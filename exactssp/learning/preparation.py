@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 from exactssp.analysis.certify import Certification, certify
-from exactssp.analysis.margin import Margin, margin
+from exactssp.analysis.margin import Margin
 from exactssp.analysis.solve import Solution, solve
 from exactssp.core.errors import InputError, quote
 from exactssp.core.numbers import Exact, NumberLike, exact, named_exact, to_fraction
@@ -38,7 +38,12 @@ class Preparation:
 
     @cached_property
     def _margin(self) -> Margin:
-        return margin(self.model)
+        return Margin(self.model, self.assumption, merge_successors(self.assumption._problem))
+
+    @cached_property
+    def optimum(self) -> Solution | None:
+        """J* and Q*, if Assumption 1.1 holds."""
+        return solve(self.model) if self.assumption.holds else None
 
     @cached_property
     def delta(self) -> Exact:
@@ -60,21 +65,22 @@ class Preparation:
                 state = self.model.states[int(infinite.argmax())]
                 raise InputError(f"policy: it is not proper, since it may never end from the state {quote(state)}")
             return solution
-        if self.assumption.holds:
-            return solve(self.model)
+        if self.optimum is not None:
+            return self.optimum
         policy = self.assumption.proper_policy
         return None if policy is None else solve(self.model, policy=policy)
 
-    def _costs(self, view: Mapping[Any, Any]) -> list[Any]:
+    def costs(self, view: Mapping[Any, Any]) -> list[Any]:
+        """Values in the user's sign, as costs in the replay's kind of number."""
         return [self.arithmetic.number(self.model.sign * exact(value)) for value in view.values()]
 
     @cached_property
     def setting(self) -> Setting:
-        number, merged = self.arithmetic.number, merge_successors(self.assumption._problem)
+        number, merged = self.arithmetic.number, self._margin._merged
         outcomes = list(zip(merged.graph.successor.tolist(), merged.probability.map(number).tolist(), strict=True))
         rows = [dict(outcomes[begin:end]) for begin, end in pairwise(merged.graph.outcome_start.tolist())]
         policy = None if self.proper is None else self.proper.policy.pairs.tolist()
-        values = [] if self.proper is None else self._costs(self.proper.values)
+        values = [] if self.proper is None else self.costs(self.proper.values)
         costs, goal = merged.cost.map(number).tolist(), int(self.model.is_goal.argmax())
         return Setting(self.model, self.arithmetic, rows, costs, number(self.delta), policy, values, goal)
 
@@ -86,4 +92,4 @@ class Preparation:
         if not self._margin.admits(delta := to_fraction(self.delta)):
             return "δ is not below the margin"
         solution = self._margin.extended(delta)
-        return Extended(self._costs(solution.values), self._costs(solution.q_values))
+        return Extended(self.costs(solution.values), self.costs(solution.q_values))

@@ -9,10 +9,9 @@ from fractions import Fraction
 from functools import cached_property, reduce
 from typing import Any, NamedTuple
 
-from exactssp.analysis.solve import solve
 from exactssp.core import progress
 from exactssp.core.errors import BudgetError, InputError
-from exactssp.core.numbers import Exact, NumberLike, exact, named_exact, to_fraction, whole_number
+from exactssp.core.numbers import Exact, NumberLike, named_exact, to_fraction, whole_number
 from exactssp.core.shown import Shown
 from exactssp.formats.files import PathLike
 from exactssp.learning.arithmetic import Arithmetic, Intervals
@@ -132,7 +131,7 @@ class Replay(Shown):
     @cached_property
     def optimal(self) -> ByPair | None:
         """Q*, if Assumption 1.1 holds."""
-        return solve(self.model).q_values if self.assumption.holds else None
+        return None if self._prepared.optimum is None else self._prepared.optimum.q_values
 
     @cached_property
     def distance(self) -> Any:
@@ -140,8 +139,7 @@ class Replay(Shown):
         if self.optimal is None:
             return None
         arithmetic = self._prepared.arithmetic
-        best = (arithmetic.number(self.model.sign * exact(value)) for value in self.optimal.values())
-        gaps = [q - value for q, value in zip(self._final, best, strict=True)]
+        gaps = [q - value for q, value in zip(self._final, self._prepared.costs(self.optimal), strict=True)]
         return arithmetic.shown(reduce(arithmetic.maximum, [*gaps, *(-gap for gap in gaps)]))
 
     def _is_established(self, name: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -77,14 +77,13 @@ class _Run:
     def iterates(
         self, sets: Callable[[int, Rationals], Sequence[PolicyKey]], greedy: Callable[[int, Array], PolicyKey]
     ) -> Iterator[Iterate]:
-        old, plain, number = self.start, self.start, 0
-        while True:
+        old = self.start
+        for number, plain in enumerate(islice(self.plain_iterates(), 1, None)):
             keys = sets(number, old)
-            new, plain = self.operators.value_set(old, keys), self.operators.bellman(plain).values
-            yield Iterate(
-                old, keys, new, greedy(number, self.operators.bellman(new).is_best), distance(new, old), plain
-            )
-            old, number = new, number + 1
+            new = self.operators.value_set(old, keys)
+            policy = greedy(number, self.operators.bellman(new).is_best)
+            yield Iterate(old, keys, new, policy, distance(new, old), plain)
+            old = new
 
     def plain_iterates(self) -> Iterator[Rationals]:
         """Value iteration, from V₀ on."""
@@ -228,7 +227,7 @@ class ValueSetIteration(Shown):
         """Step `number`, from 0. This runs the iteration that far again."""
         run, chooser, number = self._run, self._chooser, whole_number(number, "step", self.steps - 1)
         iterates = run.iterates(lambda k, _: chooser.used[k], lambda k, _: chooser.greedy[k])
-        step = next(step for k, step in enumerate(iterates) if k == number)
+        step = next(islice(iterates, number, None))
         lines = {
             name: [Comparison(number, None, text, to_fraction(a), sign, to_fraction(b)) for text, a, sign, b in claims]
             for name, claims in run.claims(step).items()

@@ -141,6 +141,11 @@ def _period(graph: Any) -> int:
     return math.gcd(*(depth[source] + 1 - depth[target] for source, target in graph.edges))
 
 
+def count_text(count: int) -> str:
+    """A number of policies, which may have thousands of digits."""
+    return f"{count:,}" if count < 10**15 else f"about {approximate(count, 2)}"
+
+
 class Verdict(NamedTuple):
     """Assumption 1.1, decided from the definitions."""
 
@@ -194,7 +199,7 @@ class Policies(Shown):
     def require_budget(self) -> None:
         """Raise `BudgetError` if there are more policies than the budget."""
         if self.count > self.budget:
-            count = f"{self.count:,}" if self.count < 10**15 else f"about {approximate(self.count, 2)}"
+            count = count_text(self.count)
             raise BudgetError(
                 f"there are {count} policies, more than the budget of {self.budget:,}; use certify, which needs "
                 "no enumeration, choose one policy, or raise the budget"
