@@ -3,11 +3,14 @@ import math
 import random
 from fractions import Fraction
 
+import numpy as np
 import pytest
 import sympy
 
 import exactssp
-from exactssp.engine import threshold
+from exactssp.engine import threshold, totals
+from exactssp.engine.problem import Problem
+from exactssp.engine.robust import Robust
 from tests.models import ANSWERS, case, ending_model, grid, law, number
 
 WITH_MARGIN = [name for name, answer in ANSWERS.items() if answer.get("delta1")]
@@ -150,6 +153,48 @@ def test_a_margin_set_by_a_large_cycle():
     result = exactssp.margin(model)
     assert 0 < result.lower <= result.upper < result.delta0
     assert exactssp.verify(result.certificate).accepted
+
+
+def wells(x, y):
+    """Equal wells, whose gains differ only through the walls, by about 1e-11."""
+    return Fraction(1, 100) if (x % 6, y % 6) == (2, 2) else Fraction(1, 10)
+
+
+def rough(x, y):
+    return Fraction(random.Random(100 * x + y).randint(-2, 90), 1000)
+
+
+@pytest.mark.parametrize(("size", "cost"), [(25, wells), (36, wells), (12, rough), (30, rough)])
+def test_floats_find_the_margin_of_a_grid_without_bisection(size, cost, monkeypatch):
+    monkeypatch.setattr(threshold, "decide", None)
+    result = exactssp.margin(grid(size, cost))
+    assert result.lower < result.upper < result.delta0
+    assert exactssp.verify(result.certificate).accepted
+
+
+@pytest.mark.parametrize("length", [1, 2, 3, 4, 7, 24, 25, 40])
+def test_the_worst_row_moves_mass_from_the_dearer_half_to_the_cheaper(length):
+    rng = random.Random(length)
+    rows = [(0, "a", target, Fraction(1, length), 1) for target in range(length)]
+    model = exactssp.from_rows([*rows, *((state, "b", "goal", 1, 0) for state in range(length))])
+    heights = np.array([float(rng.randint(0, length)) for _ in model.states])
+    tilt = Robust(Problem.of(model)).tilts(heights)[:length]
+    ahead, half = heights[model.successor[:length]], length // 2
+    assert sorted(tilt) == [-1] * half + [0] * (length % 2) + [1] * half
+    assert tilt @ ahead == sum(sorted(ahead)[:half]) - sum(sorted(ahead)[length - half :])
+
+
+@pytest.mark.parametrize("stay", ["1/2", "999/1000"])
+def test_sweeps_and_elimination_give_the_same_totals(stay):
+    rows = [(k, "a", k - 1, 1, k % 3) for k in range(1, 60) if k != 30]
+    model = exactssp.from_rows([*rows, (30, "a", 31, stay, 2), (30, "a", 29, 1 - Fraction(stay), 2)], goal=0)
+    problem, moving = Problem.of(model), np.flatnonzero(~model.is_goal).astype(np.int32)
+    policy = np.where(model.is_goal, -1, model.pair_start[:-1])
+    weight = problem.float_probabilities[problem.probability.index]
+    system = problem.chain(policy), weight, 2 * problem.float_costs[policy], np.ones(len(policy))
+    exact = list(map(float, exactssp.solve(model).values.values()))
+    assert totals.swept(*system, moving, 1e-6).cost == pytest.approx(exact, rel=1e-6)
+    assert totals.eliminated(*system).cost == pytest.approx(exact, rel=1e-6)
 
 
 def test_a_model_without_branches_or_cycles_has_no_limit():

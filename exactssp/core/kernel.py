@@ -6,6 +6,7 @@ one loop serve floats, residues and exact rationals.
 
 import functools
 import inspect
+import math
 import time
 from collections.abc import Callable
 from typing import Any, ClassVar, Generic, ParamSpec, TypeVar
@@ -19,10 +20,13 @@ R = TypeVar("R")
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Sizes count the bytes of a call's largest array. Light calls are interpreted, unless the kernel has been slow, as
-# elimination can be on a small input. Others are, until the process has lost about as long as loading numba takes.
+# elimination can be on a small input. Others are until numba is loaded, or they have taken about as long as that.
 LIGHT_BELOW, SLOW_SECONDS = 4_000, 0.005
 ALWAYS_COMPILE_FROM = 200_000
 PATIENCE_SECONDS = 0.25
+
+unsigned: Any = np.uint32
+"""Marks an index as not negative. Compiled code then leaves out the test that lets indices count from the end."""
 
 _unregistered_helpers: list[Callable[..., Any]] = []
 
@@ -66,7 +70,7 @@ class Kernel(Generic[P, R]):
                 Kernel.seconds_interpreted += seconds if size >= LIGHT_BELOW or self._has_been_slow else 0
                 return result
             progress.report("loading compiled code (the first run after installing compiles it)")
-            self._compiled = _compile(self._function)
+            self._compiled, Kernel.seconds_interpreted = _compile(self._function), math.inf
         return self._compiled(*arguments)
 
     def _interpret(self, arguments: list[Any]) -> R:

@@ -5,18 +5,20 @@ half. A *tilt* says which: it is +1, 0 or −1 for each outcome, and the worst r
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from exactssp.core.arrays import Array, Column, Index, objects, rows_of, select_rows, starts
 from exactssp.core.interning import distinct_rows
+from exactssp.core.kernel import kernel, unsigned
 from exactssp.core.numbers import Exact
 from exactssp.core.rationals import Rationals
 from exactssp.engine.bellman import slacks
 from exactssp.engine.graph import Graph
 from exactssp.engine.iteration import Optimum, optimize
 from exactssp.engine.problem import Problem, Vector
+
+_LONGEST_ROW_TO_SEARCH = 24
 
 
 def merge_successors(problem: Problem) -> Problem:
@@ -55,36 +57,48 @@ def least_branching(problem: Problem) -> int | None:
     return None if least is None else int(probability.where(lambda p: p == least).argmax())
 
 
+def _ranks(heights: Array) -> Array:
+    ranks = np.empty(len(heights))
+    ranks[np.argsort(heights, kind="stable")] = np.arange(len(heights))
+    return ranks
+
+
+@kernel()
+def _tilts(outcome_start: Array, successor: Array, heights: Array) -> Array:
+    tilt = np.zeros(len(successor), np.int8)
+    for pair in range(len(outcome_start) - 1):
+        low, high = unsigned(outcome_start[pair]), unsigned(outcome_start[pair + 1])
+        if high - low > _LONGEST_ROW_TO_SEARCH:
+            cheap_first = low + np.argsort(heights[successor[low:high]], kind="mergesort")
+            for rank in range((high - low) // 2):
+                tilt[cheap_first[rank]], tilt[cheap_first[-1 - rank]] = 1, -1
+            continue
+        for _ in range((high - low) // 2):
+            cheapest, dearest, least, most = low, low, np.inf, -np.inf
+            for outcome in range(low, high):
+                height, is_free = heights[unsigned(successor[outcome])], tilt[outcome] == 0
+                cheapest, least = (outcome, height) if is_free & (height < least) else (cheapest, least)
+                dearest, most = (outcome, height) if is_free & (height >= most) else (dearest, most)
+            tilt[cheapest], tilt[dearest] = 1, -1
+    return tilt
+
+
 @dataclass(frozen=True, eq=False)
 class Robust:
     """The operator on a problem whose successors are merged."""
 
     problem: Problem
 
-    @cached_property
-    def _rows_by_length(self) -> list[Array]:
-        """The outcomes of the pairs that branch, as one matrix for each number of successors."""
-        start = self.problem.graph.outcome_start
-        lengths = np.diff(start)
-        return [start[:-1][lengths == n, None] + np.arange(n) for n in np.unique(lengths) if n > 1]
-
     def tilts(self, heights: Array) -> Array:
         """The worst tilt for a potential whose states are ordered like `heights`."""
-        successor = self.problem.graph.successor
-        tilt = np.zeros(len(successor), np.int8)
-        if heights.dtype == object:
-            heights = np.argsort(np.argsort(heights, kind="stable"))
-        for rows in self._rows_by_length:
-            cheap_first = np.take_along_axis(rows, np.argsort(heights[successor[rows]], kind="stable"), axis=1)
-            half = rows.shape[1] // 2
-            tilt[cheap_first[:, :half]], tilt[cheap_first[:, -half:]] = 1, -1
-        return tilt
+        graph = self.problem.graph
+        return _tilts(graph.outcome_start, graph.successor, heights if heights.dtype == np.float64 else _ranks(heights))
 
     def worst_tilts(self, potential: Vector) -> Array:
         """`tilts` for an exact potential."""
         table = potential.table
         heights = table.numerators if table.is_shared else objects(table.tolist())
-        return self.tilts(np.argsort(np.argsort(heights, kind="stable"))[potential.index])
+        return self.tilts(_ranks(heights)[potential.index])
 
     def tilted(self, delta: Exact, tilt: Array) -> Problem:
         """The ordinary problem with costs g − δ and rows p + δ·tilt. Outcomes that vanish are dropped."""

@@ -26,7 +26,7 @@ from exactssp.engine.threshold_guess import Threshold, guesses
 RELATIVE_WIDTH = mpq(1, 10**12)
 _LARGEST_SIMPLE_DENOMINATOR = 10**10
 _LARGEST_CHEAP_CLASS, _LARGEST_EXACT_CLASS = 20, 100
-_ROUGH_BITS, _FINE_BITS = 20, 100
+_FINE_BITS = 100
 
 
 class Lower(NamedTuple):
@@ -56,12 +56,14 @@ def enclose(robust: Robust, level: Array, delta0: Exact | None) -> Enclosure:
     """Enclose min(δ₀, δ*) for a problem of inner pairs whose classes all have positive gain."""
     cap = _cap(robust, delta0)
     lower, upper = Lower(mpq(0), Vector.zeros(len(level))), None
+    found = None
     for guess in guesses(robust, level, cap):
         lower = lower._replace(potential=guess.potential)
         if guess.delta == cap and (robust.worst(cap, guess.potential)[1].signs() >= 0).all():
             return Enclosure(Lower(cap, guess.potential), None)
-        if guess.bits > _ROUGH_BITS and (found := _confirm(robust, guess, cap)):
-            if guess.bits >= _FINE_BITS:
+        is_fine = guess.bits >= _FINE_BITS
+        if (is_fine or not found) and (found := _confirm(robust, guess, cap)):
+            if is_fine or _is_deterministic(robust, found):
                 return _snapped(robust, level, found, guess.delta)
             if _seems_irrational(found):
                 return found
@@ -97,7 +99,7 @@ def _confirm(robust: Robust, guess: Threshold, cap: Exact) -> Enclosure | None:
         return None
     if high >= cap or (robust.worst(low, guess.potential)[1].signs() < 0).any():
         return None
-    problem, slack = robust.worst(high, guess.potential)
+    problem, slack = Robust(keep_pairs(robust.problem, guess.tight)).worst(high, guess.potential)
     tight = end_components(problem.graph, slack.signs() <= 0).inner
     if not tight.any():
         return None
@@ -105,7 +107,12 @@ def _confirm(robust: Robust, guess: Threshold, cap: Exact) -> Enclosure | None:
     components = problem.chain(policy).components
     closed = np.flatnonzero(components.is_closed)
     smallest = components.members(closed[np.diff(components.start)[closed].argmin()])
-    return Enclosure(Lower(low, guess.potential), Upper(high, np.sort(policy[smallest]), guess.potential))
+    return Enclosure(Lower(low, guess.potential), Upper(high, np.sort(guess.tight[policy[smallest]]), guess.potential))
+
+
+def _is_deterministic(robust: Robust, found: Enclosure) -> bool:
+    assert found.upper is not None
+    return bool((np.diff(robust.problem.graph.outcome_start)[found.upper.pairs] == 1).all())
 
 
 def _seems_irrational(found: Enclosure) -> bool:
@@ -153,7 +160,7 @@ def _snapped(robust: Robust, level: Array, found: Enclosure, estimate: Exact) ->
     """Close the enclosure if δ* is the mean cost of a deterministic class, or a simple fraction."""
     assert found.upper is not None
     pairs, problem = found.upper.pairs, robust.problem
-    if (np.diff(problem.graph.outcome_start)[pairs] == 1).all():
+    if _is_deterministic(robust, found):
         candidate = sum(problem.cost.take(pairs).tolist()) / len(pairs)
     else:
         simple: Fraction = to_fraction(estimate).limit_denominator(_LARGEST_SIMPLE_DENOMINATOR)
@@ -185,11 +192,9 @@ def roomy_potential(robust: Robust, level: Array, found: Enclosure) -> Vector:
     for _ in range(8):
         table = [cost - room for cost in problem.cost.table for room in (delta / 2**24, 0)]
         squeezed = Robust(replace(problem, cost=Column(2 * problem.cost.index.astype(Index) + near, table)))
-        guess = next((guess for guess in guesses(squeezed, level, delta) if guess.bits >= _FINE_BITS), None)
-        if guess is None:
+        if (guess := next(guesses(squeezed, level, delta), None)) is None:
             break
         if guess.delta >= found.lower.delta:
             return guess.potential
-        slack = squeezed.worst(guess.delta * (1 + RELATIVE_WIDTH**2), guess.potential)[1]
-        near |= end_components(problem.graph, slack.signs() <= 0).inner
+        near |= end_components(problem.graph, marks(len(near), guess.tight)).inner
     return found.lower.potential

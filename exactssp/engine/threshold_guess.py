@@ -1,14 +1,14 @@
 """A guess at δ*, the least δ at which a class's worst gain is 0, with a potential that shows it.
 
-At δ* some potential leaves no slack negative and the slacks of one class zero. Each round takes the pairs of least
-slack and makes one Newton step in δ and the potential together. A tiny leak keeps the linear system regular, however
-many classes the policy has. Steps are always solved in doubles; only the slacks are computed in more bits.
+At δ* some potential leaves no slack negative and the slacks of one class zero. That class passes through an *anchor*.
+Each round takes the pairs of least slack, and makes one Newton step in δ and the potential together, so that a return
+to the anchor costs nothing. Steps are always solved in doubles; only the slacks are computed in more bits.
 
-Newton's method goes astray when a policy lingers in a cheap region for exponentially long. So it is started close:
-value iteration finds the cheapest region, and a shortest path problem to that region gives the potential.
+The potential is neared from above, since a cheap region that lies too low takes a very long time to rise. A region
+that turns out cheaper than the anchor's becomes the anchor's.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -18,173 +18,183 @@ from gmpy2 import context, mpfr, mpq, mpz
 from exactssp.core import progress
 from exactssp.core.arrays import Array, Index, marks, objects
 from exactssp.core.numbers import Exact
-from exactssp.core.rationals import Rationals, narrowed
-from exactssp.engine.elimination import Factors, Pattern
+from exactssp.core.rationals import Rationals
 from exactssp.engine.graph import STOP
 from exactssp.engine.guess import likeliest_policy
 from exactssp.engine.problem import Vector
 from exactssp.engine.robust import Robust
+from exactssp.engine.robust_guess import Operator, doubles, survey
+from exactssp.engine.totals import Totals, busiest, eliminated, swept
 
-_LEAK = 2.0**-32
-_DOUBLE = 53
-_MOST_SWEEPS, _SWEEPS_PER_TILT, _MOST_SETTLING_ROUNDS = 400, 8, 40
-_DAMPING = 0.8
-"""Without it, value iteration on a periodic class would never settle."""
-_CLOSE = 2.0**-16
-_STAGES = ((_DOUBLE, 20, 400), (_DOUBLE, 43, 4), (192, 100, 60), (768, 100, 400))
-"""The bits to work in, the bits of δ to aim for, and the most rounds to spend."""
+
+class _Stage(NamedTuple):
+    """A kind of number with its precision, the bits of δ to aim for, and the most rounds to spend."""
+
+    kind: Any
+    precision: int
+    bits: int
+    rounds: int
+
+
+# Where a long double is only a double, the stage after it does its work.
+_STAGES = (
+    _Stage(np.float64, 53, 43, 100),
+    _Stage(np.longdouble, np.finfo(np.longdouble).nmant + 1, 43, 20),
+    _Stage(mpfr, 192, 100, 60),
+    _Stage(mpfr, 768, 100, 400),
+)
+_FEWEST_STATES_TO_SWEEP = 500
+_NEGLIGIBLE = 2.0**-20
+_ROUGH_ERROR, _FINE_ERROR = 1e-2, 1e-4
+"""How well sweeps solve a step while the policy still changes, and afterwards."""
 
 
 class Threshold(NamedTuple):
-    """A guess that seems right to `bits` bits."""
+    """A guess that seems right to `bits` bits, and the pairs whose slack seems to be zero."""
 
     delta: Exact
     potential: Vector
     bits: int
+    tight: Array
 
 
 def guesses(robust: Robust, level: Array, cap: Exact) -> Iterator[Threshold]:
     """Ever better guesses at min(δ*, `cap`). Every pair of `robust` lies in the end component named by `level`."""
     with suppress(OverflowError, ValueError):  # beyond the range of floats there is no guess
-        yield from _stages(robust, level, cap)
-
-
-def _stages(robust: Robust, level: Array, cap: Exact) -> Iterator[Threshold]:
-    unit = max(robust.problem.cost_unit, cap)
-    with np.errstate(all="ignore"):
-        delta, heights = _Newton(robust, level, unit, cap, float).start()
-    for precision, bits, rounds in _STAGES:
-        with context(precision=precision), np.errstate(all="ignore"):
-            newton = _Newton(robust, level, unit, cap, float if precision == _DOUBLE else mpfr)
-            delta, heights, has_converged = newton.run(delta, heights, bits, rounds)
-            if not has_converged:
-                continue
-            scale = mpz(2) ** (bits + 6 + mpz(1 / mpfr(delta)).bit_length())
-            steps = narrowed(objects(mpz(mpfr(height) * scale) for height in heights))
-            is_capped = delta == newton.cap
-        potential = Vector(np.arange(len(level), dtype=Index), Rationals(steps, scale) * Rationals.of([unit]))
-        yield Threshold(cap if is_capped else mpq(delta) * unit, potential, bits)
-
-
-def estimate_gains(robust: Robust, level: Array, deltas: Sequence[float]) -> Iterator[float]:
-    """The least worst gain of any class at each δ, for pictures. Value iteration nears it from below."""
-    unit = robust.problem.cost_unit
-    newton, heights = _Newton(robust, level, unit, unit, float), np.zeros(len(level))
-    for delta in deltas:
-        for _ in range(_MOST_SWEEPS):
-            least = newton.slacks(delta / newton.unit, heights, robust.tilts(heights))[1]
-            heights[newton.active] += _DAMPING * (least - least.min())
-        yield float(least.min() * newton.unit)
+        with np.errstate(all="ignore"):
+            newton = _Newton(robust, level, cap)
+        for stage in _STAGES:
+            with context(precision=stage.precision), np.errstate(all="ignore"):
+                guess = newton.converge(stage)
+            if guess:
+                yield guess
 
 
 class _Newton:
-    """The iteration in one kind of number. Costs, δ and the potential are counted in `unit`s."""
+    """The iterate: δ, the heights of the potential, and the anchor."""
 
-    def __init__(self, robust: Robust, level: Array, unit: Exact, cap: Exact, number: Any) -> None:
-        self.robust, self.level, self.number = robust, level, number
-        problem = robust.problem
-        self.unit, self.cap = number(mpfr(unit)), number(cap / unit)
-        self.probability = self._array(problem.probability.table)[problem.probability.index]
-        self.cost = self._array([cost / unit for cost in problem.cost.table])[problem.cost.index]
-        self.active = np.flatnonzero(~problem.graph.is_goal)
+    def __init__(self, robust: Robust, level: Array, cap: Exact) -> None:
+        self.robust, self.level, self.exact_cap = robust, level, cap
+        self.unit = max(robust.problem.cost_unit, cap)
+        self.operator = Operator(robust, self.unit, np.float64)
+        self.cap: Any = np.float64(cap / self.unit)
+        self.delta: Any
+        self.delta, self.heights, self.anchor = survey(self.operator, self.cap)
+        graph = robust.problem.graph
+        self.policy = np.where(graph.is_goal, STOP, graph.pair_start[:-1])
+        self.is_above, self.wanted_step = False, 0.0
+        self.remoteness, self.too_remote_to_sweep = self.heights, np.inf
 
-    def _array(self, numbers: Any) -> Array:
-        return np.array(list(map(self.number, numbers)), float if self.number is float else object)
-
-    def slacks(self, delta: Any, heights: Array, tilt: Array) -> tuple[Array, Array]:
-        """Each pair's slack, and the least one of each active state."""
-        graph = self.robust.problem.graph
-        terms = (self.probability + delta * self.unit * tilt) * heights[graph.successor]
-        slack = self.cost - delta + np.add.reduceat(terms, graph.outcome_start[:-1]) - heights[graph.owner]
-        return slack, np.minimum.reduceat(slack, graph.pair_start[self.active])
-
-    def _weights(self, heights: Array, tilt: Array) -> Array:
-        """How fast each pair's slack falls as δ grows."""
-        graph = self.robust.problem.graph
-        weights: Array = 1 - self.unit * np.add.reduceat(tilt * heights[graph.successor], graph.outcome_start[:-1])
-        return weights
-
-    def _greedy(self, slack: Array, least: Array) -> Array:
-        graph = self.robust.problem.graph
-        policy = np.full(graph.state_count, STOP, Index)
-        best = np.flatnonzero(slack == np.repeat(least, np.diff(graph.pair_start)[self.active]))
-        policy[graph.owner[best]] = best
-        return policy
-
-    def _totals(self, delta: Any, tilt: Array, policy: Array, *terms: Array) -> tuple[Pattern, list[Array]]:
-        """The chain of `policy`, and the expected sum along it of each of `terms`."""
-        chain, moved = self.robust.problem.chain(policy), self.probability + delta * self.unit * tilt
-        factors = Factors(chain, np.arange(len(tilt), dtype=Index), moved.astype(float), np.full(len(policy), _LEAK))
-        return chain, [factors.solve(term[policy].astype(float) * (policy != STOP)) for term in terms]
-
-    def start(self) -> tuple[float, Array]:
-        """A δ and a potential from which `run` is likely to converge."""
-        delta, heights = self.cap, np.zeros(len(self.level))
-        for sweep in range(_MOST_SWEEPS):
-            if sweep % _SWEEPS_PER_TILT == 0:
-                tilt = self.robust.tilts(heights)
-                weights = self._weights(heights, tilt)
-            slack, least = self.slacks(delta, heights, tilt)
-            worst = int(slack.argmin())
-            step = slack[worst] / max(weights[worst], 1)
-            if delta == self.cap and step >= 0:
-                return delta, heights
-            if abs(step) < delta * _CLOSE and sweep >= _SWEEPS_PER_TILT:
-                break
-            heights[self.active] += _DAMPING * (least - slack[worst])
-            delta = min(max(delta + step / 2, delta / 2), self.cap)
-        nearby = np.flatnonzero(self.level == self.level[self.robust.problem.graph.owner[worst]])
-        return delta, self._settled(delta, heights, nearby[heights[nearby].argmin()])
-
-    def _settled(self, delta: float, heights: Array, anchor: int) -> Array:
-        """`heights`, replaced in the end component of `anchor` by the least cost of reaching it."""
-        problem, start = self.robust.problem, heights
-        targets = marks(len(heights), np.array([anchor]))
-        policy = likeliest_policy(problem, problem.graph.all_pairs, targets)
-        free = policy != STOP
-        tilt = self.robust.tilts(problem.graph.paths_to(targets, problem.graph.all_pairs)[0])
-        heights = np.where(self.level == self.level[anchor], 0.0, heights)
-        slack = self.slacks(delta, heights, tilt)[0]
-        for count in range(_MOST_SETTLING_ROUNDS):
-            progress.report(f"nearing the margin, round {count + 1}")
-            heights = heights + self._totals(delta, tilt, policy, slack)[1][0]
-            if not heights.min() * _LEAK**0.5 > -1:  # a cheaper region exists after all
-                return start
-            tilt = self.robust.tilts(heights)
-            slack, least = self.slacks(delta, heights, tilt)
-            if least[free[self.active]].min(initial=0) > -delta * _CLOSE:
-                break
-            policy = np.where(free, self._greedy(slack, least), STOP)
-        return heights
-
-    def run(self, delta: Any, heights: Array, bits: int, rounds: int) -> tuple[Any, Array, bool]:
-        """Iterate from the given start. Returns the last finite iterate, and whether it has converged."""
-        delta, heights = min(self.number(delta), self.cap), self._array(heights)
-        for count in range(rounds):
+    def converge(self, stage: _Stage) -> Threshold | None:
+        """Iterate until δ seems right to the stage's bits."""
+        self._widen(stage.kind)
+        operator, active = self.operator, self.operator.active
+        for count in range(stage.rounds):
             progress.report(f"estimating the margin, round {count + 1}")
-            tilt = self.robust.tilts(heights)
-            slack, least = self.slacks(delta, heights, tilt)
-            if delta == self.cap and least.min() >= 0:
-                return delta, heights, True
-            policy = self._greedy(slack, least)
-            chain, (cost, time) = self._totals(delta, tilt, policy, slack, self._weights(heights, tilt))
-            label = chain.components.label
-            recurrent = np.flatnonzero(chain.components.is_closed[label])
-            limiting = recurrent[np.argmin(cost[recurrent] / time[recurrent])]
-            residual = max(-least.min(), abs(slack[policy[label == label[limiting]]]).max())
-            if 0 < delta * 2.0**-bits >= residual:
-                return delta, heights, True
-            step = cost[limiting] / time[limiting]
-            update = cost - min(step, float(self.cap - delta)) * time
-            lowest = np.full(len(policy), np.inf)
-            np.minimum.at(lowest, self.level, update)
-            is_unsettled = np.isin(self.level, self.level[np.append(self.active[least < 0], limiting)])
-            update = (update - lowest[self.level]) * is_unsettled
-            if not np.isfinite(update).all():
+            self.heights = self._grounded(self.heights)
+            tilt = self.robust.tilts(self.heights)
+            rows = operator.rows(self.delta, tilt)
+            slack, tolerance = operator.slacks(self.delta, self.heights, rows), self.delta * 2.0**-stage.bits
+            self.policy = operator.improved(self.policy, slack, float(tolerance) / 4)
+            least, is_near = slack[self.policy[active]], self.level[active] == self.level[self.anchor]
+            residual = max(-least.min(), least[is_near].max())
+            if tolerance > 0 and (residual <= tolerance or (self.delta == self.cap and slack.min() >= 0)):
+                return self._exact(stage.bits, np.flatnonzero(slack <= 4 * tolerance))
+            if residual < self.heights.max() * 2.0 ** (4 - stage.precision):
+                break  # all that is left is rounding
+            if not self.is_above:
+                self._start_above()
+                continue
+            is_unsettled = marks(len(self.level), self.level[active[is_near | (least < 0)]])[self.level]
+            policy = np.where(is_unsettled, self.policy, STOP)
+            # A region that is as cheap as the anchor's would sum its rounding errors over a very long time.
+            slacks = doubles(slack[policy] * (abs(slack[policy]) > tolerance / 4))
+            error = _ROUGH_ERROR if residual > self.delta * _FINE_ERROR else _FINE_ERROR
+            noise = float(tolerance / 4 + residual * 2.0**-36)
+            if not self._step(policy, doubles(rows), slacks, operator.rates(self.heights, tilt, policy), error, noise):
                 break
-            delta = min(max(delta + step, delta / 16), self.cap)
-            heights = self._grounded(heights + update)
-        return delta, heights, False
+        return None
+
+    def _widen(self, kind: Any) -> None:
+        is_capped = self.delta == self.cap
+        if kind is not np.float64:
+            self.operator = Operator(self.robust, self.unit, kind)
+        self.cap = self.operator.numbers([self.exact_cap / self.unit])[0]
+        self.heights = self.operator.widened(self.heights)
+        self.delta = self.cap if is_capped else self.operator.widened(np.array([self.delta]))[0]
+
+    def _exact(self, bits: int, tight: Array) -> Threshold:
+        delta = mpq(*self.delta.as_integer_ratio())
+        scale = bits + 6 + mpz(1 / delta).bit_length()
+        scaled = self.heights * self.operator.kind(2) ** scale
+        steps = scaled.astype(np.int64) if scaled.max() < 2**62 else objects(map(int, scaled))
+        table = Rationals(steps, mpz(2) ** scale) * Rationals.of([self.unit])
+        potential = Vector(np.arange(len(steps), dtype=Index), table)
+        return Threshold(self.exact_cap if self.delta == self.cap else delta * self.unit, potential, bits, tight)
+
+    def _step(self, policy: Array, rows: Array, slacks: Array, rates: Array, error: float, noise: float) -> bool:
+        """Make one Newton step along `policy`, or move the anchor. False if the step is not finite."""
+        anchor, chain = self.anchor, self.robust.problem.chain(policy)
+        cost, time, pending = self._totals(policy, rows, slacks, rates, error)
+        row = slice(chain.begin[anchor], chain.end[anchor])
+        ahead, chances = chain.column[row], rows[row]
+        step = (slacks[anchor] + chances @ cost[ahead]) / (rates[anchor] + chances @ time[ahead])
+        update, is_near = cost - step * time, self.level == self.level[anchor]
+        if not np.isfinite(update).all():
+            return False
+        rival = int(update.argmin())
+        lingers = pending[rival] > 0.5 or update[rival] < -1 - self.heights[is_near].max()
+        if lingers and cost[rival] / time[rival] < min(step, 0) - noise:
+            self.anchor = busiest(chain, rows, rival)
+        if self.anchor != anchor:
+            step = cost[rival] / time[rival]
+            # Of two regions that are almost as cheap, the policy is worth keeping.
+            self.is_above = is_near[rival] and step > -self.delta * _NEGLIGIBLE
+        else:
+            step = self._restrained(step, -slacks[policy != STOP].min())
+            rise = np.minimum(self._grounded(cost - step * time), 4 * (1 + float(self.heights.max())))
+            self.heights = self.heights + rise
+        self.delta = min(max(self.delta + step, self.delta / 16), self.cap)
+        return True
+
+    def _restrained(self, step: float, improvement: float) -> float:
+        """Keep δ from rising beyond what a better policy would allow, or more than just past the cap."""
+        is_steady, self.wanted_step = abs(step - self.wanted_step) < step / 16 < self.delta * 2.0**-14, step
+        if 0 < step < improvement and not is_steady:
+            return 0.0
+        return min(step, float(self.cap * (1 + _NEGLIGIBLE) - self.delta))
+
+    def _start_above(self) -> None:
+        """In the anchor's end component, make the heights the cost of some quick way to the anchor."""
+        problem, targets = self.robust.problem, marks(len(self.level), [self.anchor])
+        policy = likeliest_policy(problem, problem.graph.all_pairs, targets)
+        self.remoteness = problem.graph.paths_to(targets, problem.graph.all_pairs)[0]
+        self.is_above, self.too_remote_to_sweep = True, np.inf
+        rows = doubles(self.operator.rows(self.delta, self.robust.tilts(self.remoteness)))
+        costs = doubles(self.operator.cost[policy] - self.delta)
+        heights = self.operator.widened(self._totals(policy, rows, costs, np.ones(len(policy)), _FINE_ERROR).cost)
+        self.heights = np.where(self.level == self.level[self.anchor], heights, self.heights)
+        self.policy = np.where(policy == STOP, self.policy, policy)
+
+    def _totals(self, policy: Array, rows: Array, costs: Array, rates: Array, error: float) -> Totals:
+        """The sums until the anchor is reached. Once sweeps have failed, they wait for a much quicker policy."""
+        policy = policy.copy()
+        policy[self.anchor] = STOP
+        chain, moving = self.robust.problem.chain(policy), np.flatnonzero(policy != STOP).astype(Index)
+        totals = None
+        if tries_sweeps := (
+            self.operator.kind is not mpfr
+            and len(moving) >= _FEWEST_STATES_TO_SWEEP
+            and (self.level[moving] == self.level[self.anchor]).all()
+            and self.remoteness.max() < self.too_remote_to_sweep
+        ):
+            totals = swept(chain, rows, costs, rates, moving[np.argsort(self.remoteness[moving])], error)
+        if totals is None:
+            totals = eliminated(chain, rows, costs, rates)
+            if tries_sweeps:
+                self.too_remote_to_sweep = totals.time.max() / 2
+        self.remoteness = totals.time
+        return totals
 
     def _grounded(self, heights: Array) -> Array:
         """Shift each end component to a least height of 0, which keeps the most bits."""
