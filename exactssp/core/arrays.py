@@ -11,7 +11,7 @@ from typing import Any, Generic, TypeAlias, TypeVar
 import numpy as np
 import numpy.typing as npt
 
-from exactssp.core.kernel import kernel
+from exactssp.core.kernel import Indices, kernel
 
 Array: TypeAlias = npt.NDArray[Any]
 Index = np.int32
@@ -33,7 +33,7 @@ def row_of(start: Array, position: int) -> int:
 
 
 @kernel()
-def rows_of(start: Array) -> Array:
+def rows_of(start: Indices) -> Array:
     """The row that holds each position."""
     rows = np.empty(start[-1], Index)
     for row in range(len(start) - 1):

@@ -6,7 +6,7 @@ Large models repeat a few numbers and a few equations many times. Exact arithmet
 import numpy as np
 
 from exactssp.core.arrays import Array, Index
-from exactssp.core.kernel import helper, kernel
+from exactssp.core.kernel import Indices, helper, kernel
 
 _ODD_MULTIPLIER = 0x2545F4914F6CDD1D
 
@@ -17,7 +17,7 @@ def _slot(digest: np.int64, slots: int) -> np.int64:
 
 
 @kernel()
-def distinct_rows(heads: Array, keys: Array, begin: Array, end: Array) -> tuple[Array, Array]:
+def distinct_rows(heads: Array, keys: Array, begin: Indices, end: Indices) -> tuple[Array, Array]:
     """Number the rows `(heads[r], *keys[begin[r]:end[r]])` so that just the equal ones share a number.
 
     Returns each row's number and each number's first row. An empty `heads` or `begin` leaves that part

@@ -9,9 +9,10 @@ import inspect
 import math
 import time
 from collections.abc import Callable
-from typing import Any, ClassVar, Generic, ParamSpec, TypeVar
+from typing import Annotated, Any, ClassVar, Generic, ParamSpec, TypeAlias, TypeVar
 
 import numpy as np
+import numpy.typing as npt
 
 from exactssp.core import progress
 
@@ -25,8 +26,8 @@ LIGHT_BELOW, SLOW_SECONDS = 4_000, 0.005
 ALWAYS_COMPILE_FROM = 200_000
 PATIENCE_SECONDS = 0.25
 
-unsigned: Any = np.uint32
-"""Marks an index as not negative. Compiled code then leaves out the test that lets indices count from the end."""
+Indices: TypeAlias = Annotated[npt.NDArray[Any], "never negative"]
+"""A kernel's parameter that is compiled as unsigned. That drops the test which lets an index count from the end."""
 
 _unregistered_helpers: list[Callable[..., Any]] = []
 
@@ -50,13 +51,17 @@ class Kernel(Generic[P, R]):
     def __init__(self, function: Callable[P, R], writes: tuple[str, ...]) -> None:
         functools.update_wrapper(self, function)
         self._function: Callable[..., R] = function
-        self._written = [name in writes for name in inspect.signature(function).parameters]
+        parameters = inspect.signature(function).parameters
+        self._written = [name in writes for name in parameters]
+        self._unsigned = [k for k, parameter in enumerate(parameters.values()) if parameter.annotation is Indices]
         self._compiled: Callable[..., R] | None = None
         self._has_been_slow = False
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         # Uniformly read-only inputs also spare numba one compilation for each mix of array flags.
-        arguments = [arg if written else _read_only(arg) for arg, written in zip(args, self._written, strict=True)]
+        arguments: list[Any] = [
+            arg if written else _read_only(arg) for arg, written in zip(args, self._written, strict=True)
+        ]
         arrays = [arg for arg in arguments if isinstance(arg, np.ndarray)]
         if any(array.dtype == object for array in arrays):
             return self._interpret(arguments)
@@ -71,6 +76,9 @@ class Kernel(Generic[P, R]):
                 return result
             progress.report("loading compiled code (the first run after installing compiles it)")
             self._compiled, Kernel.seconds_interpreted = _compile(self._function), math.inf
+        for position in self._unsigned:
+            if arguments[position].dtype == np.int32:
+                arguments[position] = arguments[position].view(np.uint32)
         return self._compiled(*arguments)
 
     def _interpret(self, arguments: list[Any]) -> R:

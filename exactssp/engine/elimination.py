@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from exactssp.core.arrays import Array, Index
-from exactssp.core.kernel import helper, kernel
+from exactssp.core.kernel import Indices, helper, kernel
 from exactssp.engine.graph import Components, strong_components
 from exactssp.engine.ordering import elimination_order
 
@@ -46,19 +46,22 @@ class Factors:
     """A factored system whose k-th weight is `table[index[k]]`. With a `prime`, numbers are residues."""
 
     def __init__(self, pattern: Pattern, index: Array, table: Array, leak: Array, prime: int | None = None) -> None:
-        self._order, self._blocks, self._prime = pattern.order, pattern.components.start, prime
-        self._parts = _factor(
-            pattern.begin, pattern.end, pattern.column, index, table, leak, self._order, self._blocks, prime
-        )
+        self._pattern, self._prime = pattern, prime
+        self._system = pattern.begin, pattern.end, pattern.column, index, table, leak
+        components = pattern.components
+        self._parts = _factor(*self._system, pattern.order, components.coupled[0], components.label, prime)
 
     @property
     def is_singular(self) -> bool:
-        """Whether a pivot was zero."""
+        """Whether a pivot was zero in a component of several states."""
         return not self._parts[-1].all()
 
     def solve(self, constants: Array) -> Array:
         """The solution x for b = `constants`."""
-        return _substitute(*self._parts, self._order, self._blocks, constants, self._prime)
+        order, components = self._pattern.order, self._pattern.components
+        return _substitute(
+            *self._system, *self._parts, order, components.order, components.start, constants, self._prime
+        )
 
 
 @helper
@@ -100,43 +103,41 @@ def _grown(array: Array, used: int, needed: int) -> Array:
 
 @kernel()
 def _factor(
-    begin: Array, end: Array, column: Array, index: Array, table: Array, leak: Array, order: Array,
-    blocks: Array, prime: int | None,
+    begin: Indices, end: Indices, column: Indices, index: Indices, table: Array, leak: Array, order: Indices,
+    blocks: Indices, label: Array, prime: int | None,
 ) -> tuple[Array, Array, Array, Array, Array]:  # fmt: skip
-    """Eliminate row by row. Rows and columns of the result count positions in `order`.
+    """Eliminate within the components of several states. Rows and columns of the result count positions in `order`.
 
     Row r holds its weights on earlier states from `row_start[r]`, and from `split[r]` those on later
-    states, divided by the pivot. Columns in earlier blocks are known by then and cause no fill.
+    states, divided by the pivot.
     """
     count = len(order)
-    position, needed = np.empty(count, Index), 0
+    position, needed = np.empty(len(begin), np.uint32), 0
     for row in range(count):
         position[order[row]] = row
-        needed += end[row] - begin[row]
-    row_start, split = np.zeros(count + 1, np.int64), np.empty(count, np.int64)
-    columns, weights = np.empty(2 * needed, Index), np.empty(2 * needed, table.dtype)
+        needed += end[order[row]] - np.int64(begin[order[row]])
+    row_start, split = np.zeros(count + 1, np.uint64), np.empty(count, np.uint64)
+    columns, weights = np.empty(2 * needed, np.uint32), np.empty(2 * needed, table.dtype)
     inverse_pivot, escape, work = (
         np.empty(count, table.dtype),
         np.empty(count, table.dtype),
         np.empty(count, table.dtype),
     )
-    touched_by, later = np.full(count, -1, Index), np.empty(count, Index)
+    touched_by, later = np.full(count, -1, Index), np.empty(count, np.uint32)
     earlier = [np.int64(0) for _ in range(0)]
     used = 0
     for block in range(len(blocks) - 1):
         low, high = blocks[block], blocks[block + 1]
         for row in range(low, high):
             state = order[row]
-            needed = used + (end[state] - begin[state]) + (high - low)
+            needed = used + high - low
             if needed > len(columns):
                 columns, weights = _grown(columns, used, needed), _grown(weights, used, needed)
             outflow, later_count = leak[state], 0
             touched_by[row], work[row] = row, outflow  # returns to the state itself collect here, unused
             for edge in range(begin[state], end[state]):
                 other, weight = position[column[edge]], table[index[edge]]
-                if other < low:
-                    columns[used], weights[used] = other, weight
-                    used += 1
+                if label[column[edge]] != label[state]:
                     outflow = _plus(outflow, weight, prime)
                 elif touched_by[other] == row:
                     work[other] = _plus(work[other], weight, prime)
@@ -178,19 +179,38 @@ def _factor(
 
 @kernel()
 def _substitute(
-    row_start: Array, split: Array, columns: Array, weights: Array, inverse_pivot: Array, order: Array,
-    blocks: Array, constants: Array, prime: int | None,
+    begin: Indices, end: Indices, column: Indices, index: Indices, table: Array, leak: Array,
+    row_start: Array, split: Array, columns: Array, weights: Array, inverse_pivot: Array, coupled: Indices,
+    order: Indices, blocks: Indices, constants: Array, prime: int | None,
 ) -> Array:  # fmt: skip
-    known, solution = np.empty(len(order), constants.dtype), np.empty(len(order), constants.dtype)
+    """Solve component by component. A state that is still unsolved counts as 0."""
+    known, solution = np.empty(len(coupled), constants.dtype), np.zeros(len(order), constants.dtype)
+    low = 0
     for block in range(len(blocks) - 1):
-        for row in range(blocks[block], blocks[block + 1]):
-            total = constants[order[row]]
+        if blocks[block + 1] == blocks[block] + 1:
+            state = order[blocks[block]]
+            total, pivot = constants[state], leak[state]
+            for edge in range(begin[state], end[state]):
+                if column[edge] != state:
+                    weight = table[index[edge]]
+                    total = _plus(total, _times(weight, solution[column[edge]], prime), prime)
+                    pivot = _plus(pivot, weight, prime)
+            solution[state] = total if pivot == 1 else _times(total, _inverse(pivot, prime), prime)
+            continue
+        high = low + blocks[block + 1] - blocks[block]
+        for row in range(low, high):
+            state = coupled[row]
+            total = constants[state]
+            if block:
+                for edge in range(begin[state], end[state]):
+                    total = _plus(total, _times(table[index[edge]], solution[column[edge]], prime), prime)
             for entry in range(row_start[row], split[row]):
                 total = _plus(total, _times(weights[entry], known[columns[entry]], prime), prime)
             known[row] = _times(total, inverse_pivot[row], prime)
-        for row in range(blocks[block + 1] - 1, blocks[block] - 1, -1):
+        for row in range(high - 1, low - 1, -1):
             total = known[row]
             for entry in range(split[row], row_start[row + 1]):
                 total = _plus(total, _times(weights[entry], known[columns[entry]], prime), prime)
-            known[row] = solution[order[row]] = total
+            known[row] = solution[coupled[row]] = total
+        low = high
     return solution

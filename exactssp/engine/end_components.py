@@ -10,7 +10,7 @@ from itertools import count
 import numpy as np
 
 from exactssp.core.arrays import Array, Index, any_in_rows, starts
-from exactssp.core.kernel import kernel
+from exactssp.core.kernel import Indices, kernel
 from exactssp.engine.graph import UNREACHED, Graph
 
 _SEARCH_BUDGET_PER_ROUND = 32
@@ -66,7 +66,7 @@ def _forced_order(graph: Graph, block: Array, exits: Array, eligible: Array) -> 
 
 @kernel()
 def _number_blocks(
-    in_start: Array, in_pair: Array, owner: Array, block: Array, member_start: Array, members: Array,
+    in_start: Indices, in_pair: Indices, owner: Indices, block: Indices, member_start: Indices, members: Indices,
     exits: Array, eligible: Array,
 ) -> Array:  # fmt: skip
     level = np.full(len(block), UNREACHED, Index)

@@ -3,13 +3,13 @@
 import numpy as np
 from gmpy2 import invert, mpq
 
-from exactssp.core.arrays import Array, Column, Index, gather
-from exactssp.core.interning import distinct
+from exactssp.core.arrays import Array, Column, Index, gather, starts
+from exactssp.core.interning import distinct, paired
 from exactssp.core.numbers import Exact
 from exactssp.core.rationals import Rationals
 from exactssp.engine.bellman import slacks
 from exactssp.engine.elimination import Factors, Pattern
-from exactssp.engine.graph import STOP
+from exactssp.engine.graph import STOP, Graph
 from exactssp.engine.lifting import prime
 from exactssp.engine.linear import solve_linear
 from exactssp.engine.problem import Problem, Vector
@@ -46,7 +46,7 @@ def _residues(numbers: Column[Exact], base: int) -> Array:
 def _probably_equal(problem: Problem, policy: Array, chain: Pattern) -> tuple[Array, Array]:
     """Each state's group, and each group's leader.
 
-    The leader is a member nearest to stopping. It can therefore move to a group whose leader is nearer
+    The leader is the first member in `_outward_order`. It can therefore move to a group whose leader is earlier
     still, which keeps the merged equations solvable.
     """
     base, stops = prime(0), policy == STOP
@@ -56,13 +56,25 @@ def _probably_equal(problem: Problem, policy: Array, chain: Pattern) -> tuple[Ar
     factors = Factors(
         chain, problem.probability.index, _residues(problem.probability, base), stops.astype(np.int64), base
     )
-    group, first = distinct(factors.solve(costs.astype(np.int64, copy=False)))
-    rank = problem.graph.policy_rank(policy)
-    nearest = rank[first]
-    np.minimum.at(nearest, group, rank)
-    candidates = np.flatnonzero(rank == nearest[group])
-    first[group[candidates]] = candidates
-    return group, first
+    order, group = _outward_order(chain), np.empty(len(policy), Index)
+    group[order], first = distinct(factors.solve(costs.astype(np.int64, copy=False)).take(order))
+    return group, order[first]
+
+
+def _outward_order(chain: Pattern) -> Array:
+    """An order in which every state stops or can move to an earlier one. Only coupled states need a search."""
+    components = chain.components
+    positions = components.coupled[1]
+    order, states = components.order.copy(), components.order[positions]
+    start, edges = gather(chain.begin[states], chain.end[states])
+    label, ahead, outside = components.label[states], chain.column[edges], len(states)
+    local = np.empty(len(order), Index)
+    local[states] = numbers = np.arange(outside, dtype=Index)
+    target = np.where(components.label[ahead] == np.repeat(label, np.diff(start)), local[ahead], Index(outside))
+    graph = Graph(starts(np.arange(outside + 1) < outside), start, target, numbers)
+    distance = graph.paths_to(graph.is_goal, graph.all_pairs)[0][:outside]
+    order[positions] = states[np.argsort(paired(label, distance), kind="stable")]
+    return order
 
 
 def _solve_groups(problem: Problem, policy: Array, chain: Pattern, group: Array, leaders: Array) -> Rationals:

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from exactssp.core.arrays import Array, Index, any_in_rows, marks
-from exactssp.core.kernel import kernel
+from exactssp.core.arrays import Array, Index, any_in_rows, marks, select_rows
+from exactssp.core.kernel import Indices, kernel
 
 STOP = -1
 """A policy's entry at a state where the process ends at no cost: a goal, or a state left out."""
@@ -27,6 +27,12 @@ class Components:
     label: Array
     is_closed: Array
 
+    @cached_property
+    def coupled(self) -> tuple[Array, Array]:
+        """The components of several states, as a ragged array of positions in `order`."""
+        several = np.flatnonzero(np.diff(self.start) > 1) if len(self.start) <= len(self.order) else self.start[:0]
+        return select_rows(self.start, several)
+
     def members(self, component: int) -> Array:
         """The states of one component."""
         return self.order[self.start[component] : self.start[component + 1]]
@@ -38,17 +44,26 @@ def strong_components(begin: Array, end: Array, target: Array) -> Components:
 
 
 @kernel()
-def _tarjan(begin: Array, end: Array, target: Array) -> tuple[Array, Array, Array, Array]:
+def _tarjan(begin: Indices, end: Indices, target: Array) -> tuple[Array, Array, Array, Array]:
     count = len(begin)
     # `low` is 0 before a visit, a visit number while the state is open, and -1 - component afterwards.
     low = np.zeros(count, Index)
     order, start, is_closed = np.empty(count, Index), np.empty(count + 1, Index), np.empty(count, np.bool_)
-    path, cursor, entered = np.empty(count, Index), np.empty(count, Index), np.empty(count, Index)
-    waiting, leaves = np.empty(count, Index), np.zeros(count, np.bool_)
+    path, cursor, entered = np.empty(count, np.uint32), np.empty(count, np.uint32), np.empty(count, Index)
+    waiting, leaves = np.empty(count, np.uint32), np.zeros(count, np.bool_)
     visits = listed = found = waiting_count = 0
     start[0] = 0
-    for root in range(count):
+    # Most models number a state before its successors. From the last root on, searches then stay short and local.
+    for root in range(count - 1, -1, -1):
         if low[root] != 0:
+            continue
+        edge = begin[root]
+        while edge < end[root] and target[edge] >= 0 and low[target[edge]] < 0:
+            edge += 1
+        if edge == end[root]:
+            order[listed], low[root], is_closed[found] = root, -1 - found, False
+            listed, found = listed + 1, found + 1
+            start[found] = listed
             continue
         depth = 0
         visits += 1
@@ -94,8 +109,8 @@ def _tarjan(begin: Array, end: Array, target: Array) -> tuple[Array, Array, Arra
 
 
 @kernel()
-def _incoming(state_count: int, outcome_start: Array, successor: Array) -> tuple[Array, Array]:
-    start = np.zeros(state_count + 2, Index)
+def _incoming(state_count: int, outcome_start: Indices, successor: Indices) -> tuple[Array, Array]:
+    start = np.zeros(state_count + 2, np.uint32)
     for state in successor:
         start[state + 2] += 1
     for state in range(state_count):
@@ -106,13 +121,15 @@ def _incoming(state_count: int, outcome_start: Array, successor: Array) -> tuple
             slot = successor[outcome] + 1
             pairs[start[slot]] = pair
             start[slot] += 1
-    return start[:-1], pairs
+    return start[:-1].view(Index), pairs
 
 
 @kernel()
-def _search_back(in_start: Array, in_pair: Array, owner: Array, usable: Array, targets: Array) -> tuple[Array, Array]:
+def _search_back(
+    in_start: Indices, in_pair: Indices, owner: Indices, usable: Array, targets: Array
+) -> tuple[Array, Array]:
     distance, via = np.full(len(targets), UNREACHED, Index), np.full(len(targets), STOP, Index)
-    queue = np.empty(len(targets), Index)
+    queue = np.empty(len(targets), np.uint32)
     head = tail = 0
     for state in range(len(targets)):
         if targets[state]:
@@ -123,7 +140,7 @@ def _search_back(in_start: Array, in_pair: Array, owner: Array, usable: Array, t
         head += 1
         for edge in range(in_start[state], in_start[state + 1]):
             pair = in_pair[edge]
-            if usable[pair] and distance[owner[pair]] == UNREACHED:
+            if distance[owner[pair]] == UNREACHED and usable[pair]:
                 distance[owner[pair]], via[owner[pair]], queue[tail] = distance[state] + 1, pair, owner[pair]
                 tail += 1
     return distance, via

@@ -6,7 +6,7 @@ import numpy as np
 
 from exactssp.core import progress
 from exactssp.core.arrays import Array, Index
-from exactssp.core.kernel import kernel
+from exactssp.core.kernel import Indices, kernel
 from exactssp.engine.elimination import Factors, Pattern
 from exactssp.engine.graph import STOP, UNREACHED, Components
 from exactssp.engine.problem import Problem
@@ -43,7 +43,7 @@ def likeliest_policy(problem: Problem, usable: Array, targets: Array) -> Array:
 
 @kernel(writes=("policy",))
 def _prefer_likely(
-    pair_start: Array, outcome_start: Array, successor: Array, index: Array, table: Array, usable: Array,
+    pair_start: Indices, outcome_start: Indices, successor: Indices, index: Indices, table: Array, usable: Array,
     distance: Array, policy: Array,
 ) -> None:  # fmt: skip
     for state in range(len(policy)):
@@ -91,8 +91,8 @@ def improve(
 
 @kernel(writes=("values", "policy"))
 def _sweep(
-    pair_start: Array, outcome_start: Array, successor: Array, index: Array, table: Array, costs: Array,
-    order: Array, blocks: Array, most_sweeps: int, values: Array, policy: Array,
+    pair_start: Indices, outcome_start: Indices, successor: Indices, index: Indices, table: Array, costs: Array,
+    order: Indices, blocks: Array, most_sweeps: int, values: Array, policy: Array,
 ) -> tuple[int, bool]:  # fmt: skip
     """Gauss-Seidel sweeps, one component at a time: the number of switches, and whether all values settled.
 

@@ -3,33 +3,33 @@
 import numpy as np
 
 from exactssp.core.arrays import Array, Index
-from exactssp.core.kernel import helper, kernel
+from exactssp.core.kernel import Indices, helper, kernel
 from exactssp.engine.graph import Components
 
 _SMALLEST_WORTH_ORDERING = 5
 
 
 def elimination_order(begin: Array, end: Array, target: Array, components: Components) -> Array:
-    """`components.order`, rearranged within each component."""
-    sizes = np.diff(components.start)
-    large = np.flatnonzero(sizes >= _SMALLEST_WORTH_ORDERING).astype(Index)
-    if not len(large):
-        return components.order
-    order = components.order.copy()
-    _reorder(begin, end, target, components.label, components.start, large, order)
+    """The states of `components.coupled`, rearranged within each component."""
+    start, positions = components.coupled
+    order, large = components.order[positions], np.flatnonzero(np.diff(start) >= _SMALLEST_WORTH_ORDERING)
+    if len(large):
+        _reorder(begin, end, target, components.label, start, large, order)
     return order
 
 
 @helper
 def _grown(pool: Array, needed: int) -> Array:
-    larger = np.empty(2 * needed, Index)
+    larger = np.empty(2 * needed, np.uint32)
     for position in range(len(pool)):
         larger[position] = pool[position]
     return larger
 
 
 @kernel(writes=("order",))
-def _reorder(begin: Array, end: Array, target: Array, label: Array, start: Array, large: Array, order: Array) -> None:
+def _reorder(
+    begin: Indices, end: Indices, target: Indices, label: Array, start: Array, large: Array, order: Array
+) -> None:
     """Play the elimination through on the graph alone, cheapest states first.
 
     Within a component, state v has its successors in list 2v and its predecessors in list 2v + 1. Passes
@@ -37,9 +37,9 @@ def _reorder(begin: Array, end: Array, target: Array, label: Array, start: Array
     its list for each neighbour would take quadratic time.
     """
     local = np.empty(len(begin), Index)
-    for component in large:
-        low, size = start[component], start[component + 1] - start[component]
-        members = order[low : low + size].copy()
+    for block in large:
+        low, size = start[block], start[block + 1] - start[block]
+        members, component = order[low : low + size].copy(), label[order[low]]
         room = np.zeros(2 * size, np.int64)
         for node in range(size):
             local[members[node]] = node
@@ -52,7 +52,7 @@ def _reorder(begin: Array, end: Array, target: Array, label: Array, start: Array
         for links in range(2 * size):
             first[links] = used
             used += room[links]
-        pool = np.empty(2 * used, Index)
+        pool = np.empty(2 * used, np.uint32)
         stamp, now = np.zeros(size, np.int64), 0
         for node in range(size):
             now += 1

@@ -10,7 +10,7 @@ import numpy as np
 
 from exactssp.core.arrays import Array, Column, Index, objects, rows_of, select_rows, starts
 from exactssp.core.interning import distinct_rows
-from exactssp.core.kernel import kernel, unsigned
+from exactssp.core.kernel import Indices, kernel
 from exactssp.core.numbers import Exact
 from exactssp.core.rationals import Rationals
 from exactssp.engine.bellman import slacks
@@ -64,10 +64,10 @@ def _ranks(heights: Array) -> Array:
 
 
 @kernel()
-def _tilts(outcome_start: Array, successor: Array, heights: Array) -> Array:
+def _tilts(outcome_start: Indices, successor: Indices, heights: Array) -> Array:
     tilt = np.zeros(len(successor), np.int8)
     for pair in range(len(outcome_start) - 1):
-        low, high = unsigned(outcome_start[pair]), unsigned(outcome_start[pair + 1])
+        low, high = outcome_start[pair], outcome_start[pair + 1]
         if high - low > _LONGEST_ROW_TO_SEARCH:
             cheap_first = low + np.argsort(heights[successor[low:high]], kind="mergesort")
             for rank in range((high - low) // 2):
@@ -76,7 +76,7 @@ def _tilts(outcome_start: Array, successor: Array, heights: Array) -> Array:
         for _ in range((high - low) // 2):
             cheapest, dearest, least, most = low, low, np.inf, -np.inf
             for outcome in range(low, high):
-                height, is_free = heights[unsigned(successor[outcome])], tilt[outcome] == 0
+                height, is_free = heights[successor[outcome]], tilt[outcome] == 0
                 cheapest, least = (outcome, height) if is_free & (height < least) else (cheapest, least)
                 dearest, most = (outcome, height) if is_free & (height >= most) else (dearest, most)
             tilt[cheapest], tilt[dearest] = 1, -1

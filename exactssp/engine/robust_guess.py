@@ -8,7 +8,7 @@ from gmpy2 import mpfr, mpq
 
 from exactssp.core import progress
 from exactssp.core.arrays import Array, Index, objects
-from exactssp.core.kernel import kernel, unsigned
+from exactssp.core.kernel import Indices, kernel
 from exactssp.core.numbers import Exact
 from exactssp.engine.graph import STOP
 from exactssp.engine.robust import Robust
@@ -80,7 +80,7 @@ class Operator:
 
 
 @kernel()
-def _improved(pair_start: Array, policy: Array, slack: Array, tolerance: float) -> Array:
+def _improved(pair_start: Indices, policy: Array, slack: Array, tolerance: float) -> Array:
     improved = policy.copy()
     for state, choice in enumerate(policy):
         if choice != STOP:
@@ -92,7 +92,7 @@ def _improved(pair_start: Array, policy: Array, slack: Array, tolerance: float) 
 
 
 @kernel()
-def _pull(outcome_start: Array, successor: Array, tilt: Array, heights: Array, policy: Array) -> Array:
+def _pull(outcome_start: Indices, successor: Indices, tilt: Array, heights: Array, policy: Array) -> Array:
     pull = np.zeros(len(policy))
     for state, pair in enumerate(policy):
         if pair != STOP:
@@ -103,17 +103,17 @@ def _pull(outcome_start: Array, successor: Array, tilt: Array, heights: Array, p
 
 @kernel(writes=("heights",))
 def _sweep(
-    pair_start: Array, outcome_start: Array, successor: Array, rows: Array, cost: Array, heights: Array
+    pair_start: Indices, outcome_start: Indices, successor: Indices, rows: Array, cost: Array, heights: Array
 ) -> tuple[Array, Array]:
     """Gauss-Seidel value iteration. Returns each state's last choice, and how far its height last had to go."""
     policy, drift = np.full(len(heights), STOP, Index), np.full(len(heights), np.inf)
     for _ in range(_SWEEPS_PER_TILT):
         for state in range(len(heights)):
-            best, choice = np.inf, unsigned(0)
-            for pair in range(unsigned(pair_start[state]), unsigned(pair_start[state + 1])):
+            best, choice = np.inf, 0
+            for pair in range(pair_start[state], pair_start[state + 1]):
                 total = cost[pair]
-                for outcome in range(unsigned(outcome_start[pair]), unsigned(outcome_start[pair + unsigned(1)])):
-                    total += rows[outcome] * heights[unsigned(successor[outcome])]
+                for outcome in range(outcome_start[pair], outcome_start[pair + 1]):
+                    total += rows[outcome] * heights[successor[outcome]]
                 best, choice = (total, pair) if total < best else (best, choice)
             if best < np.inf:
                 policy[state], drift[state] = choice, best - heights[state]

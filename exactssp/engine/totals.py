@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from exactssp.core.arrays import Array, Index, gather
-from exactssp.core.kernel import kernel, unsigned
+from exactssp.core.kernel import Indices, kernel
 from exactssp.engine.elimination import Factors, Pattern
 
 _LEAK = 2.0**-44
@@ -36,18 +36,18 @@ def eliminated(chain: Pattern, weight: Array, cost: Array, time: Array) -> Total
 def swept(chain: Pattern, weight: Array, cost: Array, time: Array, order: Array, error: float) -> Totals | None:
     """The sums to about this relative `error`, if sweeps over the moving states, in `order`, get there soon."""
     start, edges = gather(chain.begin[order], chain.end[order])
-    rows = start.view(np.uint32), chain.column[edges].view(np.uint32), weight[edges], cost[order], time[order]
+    rows = start, chain.column[edges], weight[edges], cost[order], time[order]
     sums, limits = np.zeros((len(cost), 3)), np.zeros((2, len(cost)))
     sums[order, 2] = 1
     for _ in range(_MOST_BATCHES):
-        if _sweep(*rows, order.view(np.uint32), error**2, sums, limits) < error:
+        if _sweep(*rows, order, error**2, sums, limits) < error:
             return Totals(limits[0], limits[1], np.zeros(len(cost)))
     return None
 
 
 @kernel(writes=("sums", "limits"))
 def _sweep(
-    start: Array, column: Array, weight: Array, cost: Array, time: Array, order: Array, negligible: float,
+    start: Indices, column: Indices, weight: Array, cost: Array, time: Array, order: Indices, negligible: float,
     sums: Array, limits: Array,
 ) -> float:  # fmt: skip
     """Advance each state's cost, time and pending probability. Returns the largest relative change in a time's limit.
@@ -59,7 +59,7 @@ def _sweep(
     for _ in range(_SWEEPS_PER_BATCH):
         for row in rows:
             first, second, pending = cost[row], time[row], 0.0
-            for edge in range(start[row], start[row + unsigned(1)]):
+            for edge in range(start[row], start[row + 1]):
                 other, share = column[edge], weight[edge]
                 first += share * sums[other, 0]
                 second += share * sums[other, 1]

@@ -90,7 +90,7 @@ def _scan(
         np.empty(most_outcomes, Index),
     )
     states = pairs = outcomes = fault = 0
-    while position < len(data):
+    while 0 <= position < len(data):  # the lower bound spares compiled code a test at every byte
         byte = data[position]
         if byte <= _SPACE:
             position += 1
