@@ -102,6 +102,6 @@ def test_distinct_rows():
     rows = [tuple(rng.randrange(4) for _ in range(rng.randint(1, 6))) for _ in range(2000)]
     start = starts([len(row) - 1 for row in rows])
     heads, keys = np.array([row[0] for row in rows]), np.array([key for row in rows for key in row[1:]])
-    number, first = distinct_rows(heads, keys, start[:-1], start[1:])
+    number, first = distinct_rows(keys, start[:-1], start[1:], heads)
     assert [rows[k] for k in first] == list(dict.fromkeys(rows))
     assert [rows[k] for k in first[number]] == rows

@@ -12,59 +12,65 @@ _ODD_MULTIPLIER = 0x2545F4914F6CDD1D
 
 
 @helper
-def _slot(digest: np.int64, slots: int) -> np.int64:
-    return (digest ^ (digest >> 32)) & (slots - 1)
+def _slot(digest: np.int64, bits: int) -> np.int64:
+    return np.int64(np.uint32((digest >> (64 - bits)) & ((1 << bits) - 1)))
 
 
 @kernel()
-def distinct_rows(heads: Array, keys: Array, begin: Indices, end: Indices) -> tuple[Array, Array]:
-    """Number the rows `(heads[r], *keys[begin[r]:end[r]])` so that just the equal ones share a number.
-
-    Returns each row's number and each number's first row. An empty `heads` or `begin` leaves that part
-    out of every row. Rows are compared in full, so a hash collision costs time only.
-    """
-    count = max(len(heads), len(begin))
-    number, first, digests = np.empty(count, Index), np.empty(count, Index), np.empty(count, np.int64)
-    table = np.full(64, -1, Index)
-    found = row = 0
+def _number_rows(heads: Array | None, keys: Array | None, begin: Indices, end: Indices) -> tuple[Array, Array]:
+    count = len(begin) if heads is None else len(heads)
+    number, first, digests = np.empty(count, Index), np.empty(count, np.uint32), np.empty(count, np.int64)
+    bits, found, row = 6, 0, 0
     while row < count:
-        table = np.full(4 * len(table), -1, Index)
+        bits += 2
+        table = np.zeros(1 << bits, np.uint32)  # one more than a row's number, or 0
         for known in range(found):
-            slot = _slot(digests[known], len(table))
-            while table[slot] >= 0:
+            slot = _slot(digests[known], bits)
+            while table[slot]:
                 slot = (slot + 1) & (len(table) - 1)
-            table[slot] = known
-        while row < count and 2 * found < len(table):
-            head = np.int64(heads[row]) if len(heads) else np.int64(0)
-            low, high = (begin[row], end[row]) if len(begin) else (Index(0), Index(0))
-            digest = (head + 1) * _ODD_MULTIPLIER
-            for position in range(low, high):
-                digest = (digest + (digest >> 29) + np.int64(keys[position])) * _ODD_MULTIPLIER
-            slot = _slot(digest, len(table))
-            while table[slot] >= 0:
-                other = first[table[slot]]
-                same = digests[table[slot]] == digest and (len(heads) == 0 or heads[other] == head)
-                if same and len(begin):
-                    same = end[other] - begin[other] == high - low
-                    offset = 0
-                    while same and offset < high - low:
-                        same = keys[low + offset] == keys[begin[other] + offset]
-                        offset += 1
+            table[slot] = known + 1
+        while 0 <= row < count and 4 * found < len(table):
+            # Multiplying by an odd number is one-to-one, so without keys, equal digests mean equal rows.
+            digest = np.int64(1 if heads is None else heads[row]) * _ODD_MULTIPLIER
+            if keys is not None:
+                for position in range(begin[row], end[row]):
+                    digest = (digest + (digest >> 29) + np.int64(keys[position])) * _ODD_MULTIPLIER
+            slot = _slot(digest, bits)
+            while table[slot]:
+                entry = np.uint32(table[slot] - 1)
+                same, other = digests[entry] == digest, first[entry]
+                if keys is not None:
+                    same &= end[other] - begin[other] == end[row] - begin[row]
+                    if heads is not None:
+                        same &= heads[other] == heads[row]
+                    if same:
+                        for offset in range(end[row] - begin[row]):
+                            same &= keys[begin[row] + offset] == keys[begin[other] + offset]
                 if same:
                     break
                 slot = (slot + 1) & (len(table) - 1)
-            if table[slot] < 0:
-                table[slot], first[found], digests[found] = found, row, digest
+            if not table[slot]:
+                first[found], digests[found] = row, digest
                 found += 1
-            number[row] = table[slot]
+                table[slot] = found
+            number[row] = table[slot] - 1
             row += 1
-    return number, first[:found].copy()
+    return number, first[:found].astype(Index)
+
+
+def distinct_rows(keys: Array, begin: Array, end: Array, heads: Array | None = None) -> tuple[Array, Array]:
+    """Number the rows `(heads[r], *keys[begin[r]:end[r]])` so that just the equal ones share a number.
+
+    Returns each row's number and each number's first row. Rows are compared in full, so a hash collision costs
+    time only.
+    """
+    return _number_rows(heads, keys, begin, end)
 
 
 def distinct(keys: Array) -> tuple[Array, Array]:
     """`distinct_rows` for rows of one integer each."""
     nothing = np.empty(0, Index)
-    return distinct_rows(keys.astype(np.int64, copy=False), np.empty(0, np.int64), nothing, nothing)
+    return _number_rows(keys.astype(np.int64, copy=False), None, nothing, nothing)
 
 
 def paired(left: Array, right: Array) -> Array:

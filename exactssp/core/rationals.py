@@ -73,8 +73,8 @@ class Rationals:
         sizes = list(map(gmpy2.bit_length, denominators))
         affordable = 2 * sum(sizes) // max(len(sizes), 1) + _SPARE_BITS
         common = mpz(1)
-        for denominator in denominators:
-            if denominator != common and (common := gmpy2.lcm(common, denominator)).bit_length() > affordable:
+        for denominator in set(denominators):
+            if (common := gmpy2.lcm(common, denominator)).bit_length() > affordable:
                 return Rationals(objects(numerators), objects(denominators))
         return Rationals(narrowed(objects(numerators) * (common // objects(denominators))), common)
 

@@ -24,7 +24,7 @@ def alike_pairs(problem: Problem, potential: Vector) -> tuple[Array, Array]:
         return every_pair, every_pair
     heads = paired(problem.cost.index, potential.index[graph.owner])
     terms = paired(problem.probability.index, potential.index[graph.successor])
-    return distinct_rows(heads, terms, graph.outcome_start[:-1], graph.outcome_start[1:])
+    return distinct_rows(terms, graph.outcome_start[:-1], graph.outcome_start[1:], heads)
 
 
 def slacks(problem: Problem, potential: Vector) -> Vector:

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from exactssp.core import progress
-from exactssp.core.arrays import Array, Index
+from exactssp.core.arrays import Array, Index, rows_of
+from exactssp.core.interning import paired
 from exactssp.core.kernel import Indices, kernel
 from exactssp.engine.elimination import Factors, Pattern
-from exactssp.engine.graph import STOP, UNREACHED, Components
+from exactssp.engine.graph import STOP, UNREACHED, Components, Graph
 from exactssp.engine.problem import Problem
 
 _NOISE = 2.0**-46
@@ -68,6 +69,23 @@ def estimate(problem: Problem, policy: Array, chain: Pattern, costs: Array) -> A
     return factors.solve(np.where(stops, 0.0, costs[policy]))
 
 
+def components_to_sweep(graph: Graph, usable: Array) -> Components:
+    """The components along usable pairs, each in an order that takes most successors before their state.
+
+    Tarjan's finishing order does that. Where edges tend to lead to higher numbers, falling numbers do it too, and
+    are far kinder to the cache.
+    """
+    components = graph.components(usable)
+    if len(positions := components.coupled[1]):
+        source = rows_of(graph.outcome_start[graph.pair_start])
+        if 5 * np.count_nonzero(graph.successor < source) < 4 * np.count_nonzero(graph.successor > source):
+            states = components.order[positions]
+            components.order[positions] = states[
+                np.argsort(paired(components.label[states], graph.state_count - states))
+            ]
+    return components
+
+
 def improve(
     problem: Problem, usable: Array, components: Components, costs: Array, policy: Array, chain: Pattern
 ) -> Guess:
@@ -105,7 +123,7 @@ def _sweep(
         for sweep in range(most_sweeps):
             moved = False
             for step in range(high - low):
-                # Finishing order suits most edges, and now and then its reverse serves the rest.
+                # The order suits most edges, and now and then its reverse serves the rest.
                 state = order[high - 1 - step if sweep % 3 == 2 else low + step]
                 current, current_size, best, best_size, choice = 0.0, 0.0, np.inf, 0.0, Index(STOP)
                 for pair in range(pair_start[state], pair_start[state + 1]):

@@ -72,7 +72,7 @@ class _Search:
     def __init__(self, problem: Problem, usable: Array, policy: Array) -> None:
         self.problem, self.usable = problem, usable
         self.policy, self.chain = policy, problem.chain(policy)
-        self.components = problem.graph.components(usable)
+        self.components = guess.components_to_sweep(problem.graph, usable)
         self.unbounded = np.zeros(len(policy), np.bool_)
         self.cycles: list[Cycle] = []
 

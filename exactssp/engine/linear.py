@@ -18,6 +18,7 @@ from exactssp.engine.lifting import lift
 
 MOST_STATES_TO_ELIMINATE = 24
 _CHEAP_GCD_BITS = 2048
+_MOST_MATRICES_KEPT = 256
 
 
 class _Block(NamedTuple):
@@ -57,6 +58,7 @@ def solve_linear(start: Array, column: Array, coefficient: Rationals, constant: 
         return top, bottom, unknown
 
     low = 0
+    factored: dict[tuple[Exact, ...], Factors] = {}
     for high in components.start[1:].tolist():
         if high - low == 1:
             row = order[low]
@@ -78,7 +80,7 @@ def solve_linear(start: Array, column: Array, coefficient: Rationals, constant: 
                 objects(scales[row] for row in rows),
                 objects(part[0] * (bottom // part[1]) for part in parts),
             )
-            solution, divisor = _eliminate(block) if len(rows) <= MOST_STATES_TO_ELIMINATE else lift(*block)
+            solution, divisor = _eliminate(block, factored) if len(rows) <= MOST_STATES_TO_ELIMINATE else lift(*block)
             bottom *= divisor
             shared = gcd(bottom, *solution)
             bottom //= shared
@@ -92,10 +94,15 @@ def _each(denominators: Exact | Array, size: int) -> list[Exact]:
     return list(denominators) if isinstance(denominators, np.ndarray) else [mpz(denominators)] * size
 
 
-def _eliminate(block: _Block) -> tuple[Array, Exact]:
-    pattern = Pattern(block.start[:-1], block.start[1:], block.column)
-    weight = block.weight * mpq(1)
-    leak = block.diagonal - np.add.reduceat(weight, block.start[:-1])
-    solution = Factors(pattern, np.arange(len(weight), dtype=Index), weight, leak).solve(block.constants)
+def _eliminate(block: _Block, factored: dict[tuple[Exact, ...], Factors]) -> tuple[Array, Exact]:
+    """A model that is a product of parts has the same matrix in many components, so `factored` keeps the last ones."""
+    matrix = (block.start.tobytes(), block.column.tobytes(), *block.weight, *block.diagonal)
+    if matrix not in factored:
+        if len(factored) == _MOST_MATRICES_KEPT:
+            factored.clear()
+        pattern, weight = Pattern(block.start[:-1], block.start[1:], block.column), block.weight * mpq(1)
+        leak = block.diagonal - np.add.reduceat(weight, block.start[:-1])
+        factored[matrix] = Factors(pattern, np.arange(len(weight), dtype=Index), weight, leak)
+    solution = factored[matrix].solve(block.constants)
     common = lcm(*(number.denominator for number in solution))
     return objects(number.numerator * (common // number.denominator) for number in solution), common

@@ -47,7 +47,12 @@ def decide_positivity(problem: Problem, parts: EndComponents, inner: Array, *, o
     if mixed.any():
         costs = problem.float_costs - 2.0**-_SPARE_BITS
         proposal = guess.improve(
-            problem, mixed, graph.components(mixed), costs, stop_everywhere, problem.chain(stop_everywhere)
+            problem,
+            mixed,
+            guess.components_to_sweep(graph, mixed),
+            costs,
+            stop_everywhere,
+            problem.chain(stop_everywhere),
         )
         if not proposal.chain.components.is_closed.any():
             potential = rounded(proposal.values, _SPARE_BITS + 2, problem.cost_unit)

@@ -100,9 +100,7 @@ def expected_costs(model: Model) -> Column[Exact]:
     if not changes.any():
         return costs
     random = np.flatnonzero(any_in_rows(start, changes))
-    kind, first = distinct_rows(
-        np.empty(0, np.int64), paired(model.probability.index, index), start[random], start[random + 1]
-    )
+    kind, first = distinct_rows(paired(model.probability.index, index), start[random], start[random + 1])
     row_start, outcomes = select_rows(start, random[first])
     probabilities = Rationals.of(model.probability.table).take(model.probability.index[outcomes])
     means = (probabilities * Rationals.of(model.cost.table).take(index[outcomes])).sum_rows(row_start)

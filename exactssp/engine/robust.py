@@ -32,7 +32,7 @@ def merge_successors(problem: Problem) -> Problem:
     run_start, index = np.append(begin, Index(len(order))), problem.probability.index[order]
     probability = Column(index[begin], problem.probability.table)
     if len(repeated := np.flatnonzero(np.diff(run_start) > 1)):
-        kind, first = distinct_rows(np.empty(0, np.int64), index, run_start[repeated], run_start[repeated + 1])
+        kind, first = distinct_rows(index, run_start[repeated], run_start[repeated + 1])
         row_start, outcomes = select_rows(run_start, repeated[first])
         sums = problem.exact_probabilities.take(index[outcomes]).sum_rows(row_start)
         probability = probability.replace(repeated, Column(kind, sums.tolist())).compact()

@@ -123,7 +123,7 @@ class _Rows:
 
     def __init__(self, draft: Draft, chances: Column[Reading]) -> None:
         self.draft, self.chances, start = draft, chances, draft.outcome_start
-        self.kind, self.pairs = distinct_rows(np.empty(0, np.int64), chances.index, start[:-1], start[1:])
+        self.kind, self.pairs = distinct_rows(chances.index, start[:-1], start[1:])
         self.start, outcomes = select_rows(start, self.pairs)
         self.index = chances.index[outcomes]
 

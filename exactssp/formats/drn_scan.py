@@ -56,7 +56,7 @@ def scan(data: bytes, offset: int, state_count: int) -> Body:
     fault, position, pair_start, outcome_start, successor, *spans = _scan(raw, offset, state_count)
 
     def texts(begin: Array, end: Array) -> Texts:
-        index, first = distinct_rows(np.empty(0, np.int64), raw, begin, end)
+        index, first = distinct_rows(raw, begin, end)
         table = [data[low:high] for low, high in zip(begin[first].tolist(), end[first].tolist(), strict=True)]
         return Texts(index, table, begin, first)
 
