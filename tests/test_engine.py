@@ -5,14 +5,15 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from gmpy2 import mpq
+from gmpy2 import mpq, mpz
 
 import exactssp
 from exactssp.core import kernel
 from exactssp.core.arrays import Index, objects, starts
 from exactssp.core.interning import distinct_rows
 from exactssp.core.rationals import Rationals
-from exactssp.engine import lifting
+from exactssp.engine import evaluation, lifting
+from exactssp.engine.elimination import Factors
 from exactssp.engine.end_components import end_components
 from exactssp.engine.linear import solve_linear
 from exactssp.engine.problem import Problem
@@ -73,6 +74,46 @@ def test_linear_systems(bits):
         start, column = starts(list(map(len, columns))), np.concatenate(columns).astype(Index)
         solution = solve_linear(start, column, Rationals.of([x for row in rows for x in row]), Rationals.of(constants))
         assert solution.tolist() == brute_force.solve_dense(matrix, map(str, constants))
+
+
+def test_residues_are_those_of_the_exact_values():
+    """Products of residues wrap around, in single states with loops as in cycles."""
+    prime = lifting.prime(0)
+    for seed in range(20):
+        rng = random.Random(seed)
+        rows = []
+        for state in range(1, 30):
+            stay, other = Fraction(rng.randint(1, 8), 11), rng.randrange(min(state + seed % 3, 30))
+            steps = (state, stay), (state - 1, Fraction(1, 11)), (other, Fraction(10, 11) - stay)
+            rows += [(state, "a", target, p, 1) for target, p in steps]
+        model = exactssp.from_rows(rows, goal=0)
+        problem, policy = Problem.of(model), np.where(model.is_goal, -1, model.pair_start[:-1])
+
+        def residues(numbers):
+            return np.array([x.numerator * pow(int(x.denominator), -1, prime) % prime for x in numbers], np.int64)
+
+        table, leak = residues(problem.probability.table), model.is_goal.astype(np.int64)
+        found = Factors(problem.chain(policy), problem.probability.index, table, leak, prime).solve(1 - leak)
+        assert found.tolist() == residues(exactssp.solve(model).values.values()).tolist()
+
+
+def test_states_of_equal_value_are_merged_even_in_a_free_cycle(monkeypatch):
+    monkeypatch.setattr(evaluation, "FEWEST_OUTCOMES_TO_MERGE", 0)
+    for seed in range(20):
+        rows = [(k, "a", k + step, "1/2", 0) for k in range(1, 9) for step in (-1, 1)]
+        rows += [(0, "a", 1, 1, 0), (9, "a", 8, "1/2", 0), (9, "a", "goal", "1/2", 6)]
+        random.Random(seed).shuffle(rows)
+        values = exactssp.solve(exactssp.from_rows(rows)).values
+        assert sorted(values.costs.table.tolist()) == [0, 6]
+
+
+def test_long_numbers_stay_gmp_numbers():
+    """Python's own integers would be right too, and several times as slow."""
+    product = Rationals(np.arange(3), 1) + Rationals.of([mpq(1, 3**99)] * 3)
+    lifted = lifting.lift(
+        starts([1, 1]), np.array([1, 0], Index), objects([1, 1]), objects([3**99, 2]), objects([1, 0])
+    )
+    assert {type(number) for number in (*product.numerators, *lifted[0])} == {mpz}
 
 
 def test_lifting_moves_on_from_a_prime_that_divides_the_determinant():

@@ -6,36 +6,32 @@ Large models repeat a few numbers and a few equations many times. Exact arithmet
 import numpy as np
 
 from exactssp.core.arrays import Array, Index
-from exactssp.core.kernel import Indices, helper, kernel
+from exactssp.core.kernel import Indices, kernel
 
-_ODD_MULTIPLIER = 0x2545F4914F6CDD1D
-
-
-@helper
-def _slot(digest: np.int64, bits: int) -> np.int64:
-    return np.int64(np.uint32((digest >> (64 - bits)) & ((1 << bits) - 1)))
+_ODD_MULTIPLIER, _FOLD = np.uint64(0x2545F4914F6CDD1D), np.uint64(29)
 
 
 @kernel()
 def _number_rows(heads: Array | None, keys: Array | None, begin: Indices, end: Indices) -> tuple[Array, Array]:
     count = len(begin) if heads is None else len(heads)
-    number, first, digests = np.empty(count, Index), np.empty(count, np.uint32), np.empty(count, np.int64)
+    number, first, digests = np.empty(count, Index), np.empty(count, np.uint32), np.empty(count, np.uint64)
     bits, found, row = 6, 0, 0
     while row < count:
         bits += 2
         table = np.zeros(1 << bits, np.uint32)  # one more than a row's number, or 0
+        shift, mask, step = np.uint64(64 - bits), np.uint64(len(table) - 1), np.uint64(1)
         for known in range(found):
-            slot = _slot(digests[known], bits)
+            slot = digests[known] >> shift
             while table[slot]:
-                slot = (slot + 1) & (len(table) - 1)
+                slot = (slot + step) & mask
             table[slot] = known + 1
         while 0 <= row < count and 4 * found < len(table):
             # Multiplying by an odd number is one-to-one, so without keys, equal digests mean equal rows.
-            digest = np.int64(1 if heads is None else heads[row]) * _ODD_MULTIPLIER
+            digest = _ODD_MULTIPLIER if heads is None else np.uint64(heads[row]) * _ODD_MULTIPLIER
             if keys is not None:
                 for position in range(begin[row], end[row]):
-                    digest = (digest + (digest >> 29) + np.int64(keys[position])) * _ODD_MULTIPLIER
-            slot = _slot(digest, bits)
+                    digest = (digest + (digest >> _FOLD) + np.uint64(keys[position])) * _ODD_MULTIPLIER
+            slot = digest >> shift
             while table[slot]:
                 entry = np.uint32(table[slot] - 1)
                 same, other = digests[entry] == digest, first[entry]
@@ -48,7 +44,7 @@ def _number_rows(heads: Array | None, keys: Array | None, begin: Indices, end: I
                             same &= keys[begin[row] + offset] == keys[begin[other] + offset]
                 if same:
                     break
-                slot = (slot + 1) & (len(table) - 1)
+                slot = (slot + step) & mask
             if not table[slot]:
                 first[found], digests[found] = row, digest
                 found += 1

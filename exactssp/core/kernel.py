@@ -2,6 +2,8 @@
 
 Small inputs are interpreted, so they never wait for numba. So are arrays of Python objects, which lets
 one loop serve floats, residues and exact rationals.
+
+Only unsigned integers may wrap around in a kernel: the compiler assumes that signed ones never do.
 """
 
 import functools

@@ -38,8 +38,13 @@ def _is_machine(integers: Any) -> bool:
     return not isinstance(integers, np.ndarray) or integers.dtype != object
 
 
-def _wide(integers: Any) -> Any:
-    return integers.astype(object, copy=False) if isinstance(integers, np.ndarray) else mpz(integers)
+def boxed(integer: Exact) -> Array:
+    """An integer to combine with an array. numpy would turn a bare mpz into a Python int, whose products are slow."""
+    return objects([mpz(integer)])
+
+
+def _wide(integers: Any) -> Array:
+    return integers.astype(object, copy=False) if isinstance(integers, np.ndarray) else boxed(integers)
 
 
 def _times(left: Array, right: Any) -> Array:

@@ -77,7 +77,8 @@ def _times(left: Any, right: Any, prime: int | None) -> Any:
     if prime is None:
         return left * right
     # Both products wrap around, but their difference lies between -prime and 2 * prime.
-    rest = left * right - np.int64(float(left) * float(right) * (1.0 / prime)) * prime
+    quotient = np.int64(float(left) * float(right) * (1.0 / prime))
+    rest = np.int64(np.uint64(left) * np.uint64(right) - np.uint64(quotient) * np.uint64(prime))
     rest += prime if rest < 0 else 0
     return rest - prime if rest >= prime else rest
 

@@ -5,6 +5,7 @@ Every state that can reach such a class is *unbounded* and is set aside.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import count
 
 import numpy as np
@@ -14,7 +15,7 @@ from exactssp.core.arrays import Array, marks
 from exactssp.engine import guess
 from exactssp.engine.elimination import Pattern
 from exactssp.engine.evaluation import evaluate
-from exactssp.engine.graph import STOP, UNREACHED
+from exactssp.engine.graph import STOP, UNREACHED, Components
 from exactssp.engine.problem import Problem, Vector
 from exactssp.engine.recurrence import Cycle, smallest_classes
 
@@ -72,9 +73,13 @@ class _Search:
     def __init__(self, problem: Problem, usable: Array, policy: Array) -> None:
         self.problem, self.usable = problem, usable
         self.policy, self.chain = policy, problem.chain(policy)
-        self.components = guess.components_to_sweep(problem.graph, usable)
+        self.first_usable = usable
         self.unbounded = np.zeros(len(policy), np.bool_)
         self.cycles: list[Cycle] = []
+
+    @cached_property
+    def components(self) -> Components:
+        return guess.components_to_sweep(self.problem.graph, self.first_usable)
 
     def follow_floats(self, costs: Array) -> None:
         """Adopt the best policy that floats can find for `costs`."""

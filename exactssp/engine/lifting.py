@@ -16,7 +16,7 @@ from gmpy2 import mpz
 from exactssp.core import progress
 from exactssp.core.arrays import Array
 from exactssp.core.numbers import Exact
-from exactssp.core.rationals import magnitude
+from exactssp.core.rationals import boxed, magnitude
 from exactssp.engine.elimination import PRIME_LIMIT, Factors, Pattern
 
 _SURPRISE_BITS = 32
@@ -82,7 +82,7 @@ def _expansion(integers: Array, base: int) -> Iterator[Array]:
         if length == 1:
             yield part.astype(np.int64)
         else:
-            high, low = _divide(part, mpz(base) ** (length // 2))
+            high, low = _divide(part, boxed(base) ** (length // 2))
             yield from split(low, length // 2)
             yield from split(high, length - length // 2)
 
@@ -95,7 +95,7 @@ def _expansion(integers: Array, base: int) -> Iterator[Array]:
 
 def _assemble(digits: Array, base: int) -> Array:
     """The integers whose base-p digits are the columns of `digits`."""
-    parts, power = list(digits), mpz(base)
+    parts, power = list(digits), boxed(base)
     while len(parts) > 1:
         merged = [
             high.astype(object, copy=False) * power + low for low, high in zip(parts[::2], parts[1::2], strict=False)
@@ -127,13 +127,13 @@ def _recover(digits: list[Array], base: int, norm: Exact, largest_constant: Exac
 
 def _clear_denominators(residues: Array, modulus: Exact, denominator: Exact) -> tuple[Array, Exact] | None:
     """Extend `denominator` until its product with each residue is small modulo `modulus`."""
-    half, small = modulus >> 1, modulus >> _SURPRISE_BITS
-    numerators = (residues * denominator + half) % modulus - half
+    half, small, whole = boxed(modulus >> 1), boxed(modulus >> _SURPRISE_BITS), boxed(modulus)
+    numerators = (residues * boxed(denominator) + half) % whole - half
     while len(large := np.flatnonzero(np.abs(numerators) > small)):
         factor = _likely_denominator(numerators[large[0]] % modulus, modulus)
-        if factor is None or (denominator := denominator * factor) > small:
+        if factor is None or (denominator := denominator * factor) > small[0]:
             return None
-        numerators = (numerators * factor + half) % modulus - half
+        numerators = (numerators * boxed(factor) + half) % whole - half
     return numerators, denominator
 
 

@@ -16,7 +16,8 @@ from exactssp.engine.elimination import Factors, Pattern
 from exactssp.engine.graph import strong_components
 from exactssp.engine.lifting import lift
 
-MOST_STATES_TO_ELIMINATE = 24
+_MOST_STATES_TO_ELIMINATE = 24
+_LONGEST_CHAIN_TO_ELIMINATE = 256
 _CHEAP_GCD_BITS = 2048
 _MOST_MATRICES_KEPT = 256
 
@@ -80,7 +81,7 @@ def solve_linear(start: Array, column: Array, coefficient: Rationals, constant: 
                 objects(scales[row] for row in rows),
                 objects(part[0] * (bottom // part[1]) for part in parts),
             )
-            solution, divisor = _eliminate(block, factored) if len(rows) <= MOST_STATES_TO_ELIMINATE else lift(*block)
+            solution, divisor = _eliminate(block, factored) if _is_light(block) else lift(*block)
             bottom *= divisor
             shared = gcd(bottom, *solution)
             bottom //= shared
@@ -88,6 +89,13 @@ def solve_linear(start: Array, column: Array, coefficient: Rationals, constant: 
                 numerators[row], denominators[row] = top, bottom
         low = high
     return Rationals.of_terms(numerators, denominators)
+
+
+def _is_light(block: _Block) -> bool:
+    """Whether elimination in rationals beats lifting: for few states, or a short chain of short numbers."""
+    size = len(block.diagonal)
+    is_chain = size <= _LONGEST_CHAIN_TO_ELIMINATE and len(block.column) <= 2 * size
+    return size <= _MOST_STATES_TO_ELIMINATE or (is_chain and block.diagonal.max() < 2**10)
 
 
 def _each(denominators: Exact | Array, size: int) -> list[Exact]:

@@ -9,7 +9,7 @@ from gmpy2 import gcd
 
 from exactssp.core.arrays import Array, Index
 from exactssp.core.numbers import Exact
-from exactssp.core.rationals import Rationals
+from exactssp.core.rationals import Rationals, boxed
 from exactssp.engine.bellman import backups
 from exactssp.engine.evaluation import evaluate
 from exactssp.engine.problem import Problem, Vector
@@ -48,7 +48,7 @@ def least(left: Rationals, right: Rationals) -> tuple[Rationals, Array]:
     total = shared(left + Rationals(difference.numerators * is_right, difference.denominators))
     numerators = total.numerators.astype(object)
     common = gcd(total.denominators, *numerators)
-    return Rationals(numerators // common, total.denominators // common), is_right
+    return Rationals(numerators // boxed(common), total.denominators // common), is_right
 
 
 class Backup(NamedTuple):
