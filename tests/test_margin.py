@@ -1,16 +1,20 @@
 import itertools
 import math
 import random
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 import pytest
 import sympy
+from gmpy2 import mpq, mpz
 
 import exactssp
+from exactssp.core.arrays import Column
+from exactssp.core.rationals import Rationals
 from exactssp.engine import threshold, totals
-from exactssp.engine.problem import Problem
-from exactssp.engine.robust import Robust
+from exactssp.engine.problem import Problem, Vector
+from exactssp.engine.robust import Robust, merge_successors
 from tests.models import ANSWERS, case, ending_model, grid, law, number
 
 WITH_MARGIN = [name for name, answer in ANSWERS.items() if answer.get("delta1")]
@@ -182,6 +186,24 @@ def test_the_worst_row_moves_mass_from_the_dearer_half_to_the_cheaper(length):
     ahead, half = heights[model.successor[:length]], length // 2
     assert sorted(tilt) == [-1] * half + [0] * (length % 2) + [1] * half
     assert tilt @ ahead == sum(sorted(ahead)[:half]) - sum(sorted(ahead)[length - half :])
+
+
+def test_short_numbers_pass_no_pair_whose_slack_is_negative():
+    passed = 0
+    for seed in range(60):
+        rng, problem = random.Random(seed), merge_successors(Problem.of(cyclic_model(seed)))
+        count, delta = problem.graph.state_count, min(problem.probability.table) * mpq(rng.randint(1, 3), 3)
+        heights = np.array([rng.randrange(-(2**55), 2**55) for _ in range(count)])
+        potential = Vector(np.arange(count), Rationals(heights, mpz(3) ** rng.randint(15, 45)))
+        slack = Robust(problem).worst(delta, potential)[1]
+        wanted = [rng.choice([mpq(-1, 10**40), mpq(0), abs(potential[0])]) for _ in slack.index]
+        costs = Column.of([problem.cost[pair] - slack[pair] + value for pair, value in enumerate(wanted)])
+        robust = Robust(replace(problem, cost=costs))
+        passes = threshold._clearly_pass(robust, delta, potential)
+        assert all(value >= 0 for value in itertools.compress(wanted, passes))
+        assert threshold._proves_lower(robust, delta, potential) == (min(wanted) >= 0)
+        passed += passes.sum()
+    assert passed > 30
 
 
 @pytest.mark.parametrize("stay", ["1/2", "999/1000"])

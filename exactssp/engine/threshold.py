@@ -14,6 +14,7 @@ from gmpy2 import mpq, mpz
 from exactssp.core import progress
 from exactssp.core.arrays import Array, Column, Index, marks
 from exactssp.core.numbers import Exact, to_fraction
+from exactssp.core.rationals import Rationals, boxed, magnitude, narrowed
 from exactssp.engine.end_components import end_components
 from exactssp.engine.evaluation import evaluate
 from exactssp.engine.graph import STOP
@@ -26,7 +27,7 @@ from exactssp.engine.threshold_guess import Threshold, guesses
 RELATIVE_WIDTH = mpq(1, 10**12)
 _LARGEST_SIMPLE_DENOMINATOR = 10**10
 _LARGEST_CHEAP_CLASS, _LARGEST_EXACT_CLASS = 20, 100
-_FINE_BITS = 100
+_SHORT_BITS, _FINE_BITS = 20, 100
 
 
 class Lower(NamedTuple):
@@ -59,7 +60,7 @@ def enclose(robust: Robust, level: Array, delta0: Exact | None) -> Enclosure:
     found = None
     for guess in guesses(robust, level, cap):
         lower = lower._replace(potential=guess.potential)
-        if guess.delta == cap and (robust.worst(cap, guess.potential)[1].signs() >= 0).all():
+        if guess.delta == cap and _proves_lower(robust, cap, guess.potential):
             return Enclosure(Lower(cap, guess.potential), None)
         is_fine = guess.bits >= _FINE_BITS
         if (is_fine or not found) and (found := _confirm(robust, guess, cap)):
@@ -97,7 +98,7 @@ def _confirm(robust: Robust, guess: Threshold, cap: Exact) -> Enclosure | None:
     low, high = ((guess.delta - room) // grain - 1) * grain, ((guess.delta + room) // grain + 2) * grain
     if high - low > low * RELATIVE_WIDTH:
         return None
-    if high >= cap or (robust.worst(low, guess.potential)[1].signs() < 0).any():
+    if high >= cap or not _proves_lower(robust, low, guess.potential):
         return None
     problem, slack = Robust(keep_pairs(robust.problem, guess.tight)).worst(high, guess.potential)
     tight = end_components(problem.graph, slack.signs() <= 0).inner
@@ -108,6 +109,28 @@ def _confirm(robust: Robust, guess: Threshold, cap: Exact) -> Enclosure | None:
     closed = np.flatnonzero(components.is_closed)
     smallest = components.members(closed[np.diff(components.start)[closed].argmin()])
     return Enclosure(Lower(low, guess.potential), Upper(high, np.sort(guess.tight[policy[smallest]]), guess.potential))
+
+
+def _proves_lower(robust: Robust, delta: Exact, potential: Vector) -> bool:
+    """Whether no pair has a negative worst slack under a potential with one denominator."""
+    doubtful = keep_pairs(robust.problem, np.flatnonzero(~_clearly_pass(robust, delta, potential)))
+    return bool((Robust(doubtful).worst(delta, potential)[1].signs() >= 0).all())
+
+
+def _clearly_pass(robust: Robust, delta: Exact, potential: Vector) -> Array:
+    """The pairs whose worst slack is not negative by a proof in short numbers.
+
+    Rounding δ up lowers every slack. Rounding the potential down by less than a grain raises none by a grain,
+    provided that no moved probability is negative.
+    """
+    table, above = potential.table, mpq(delta * 2**_SHORT_BITS // 1 + 1, 2**_SHORT_BITS)
+    if any(p < min(above, 1) for p in robust.problem.probability.table):
+        return ~robust.problem.graph.all_pairs
+    grain = mpq(2) ** (magnitude(table.numerators).bit_length() - table.denominators.bit_length() - _SHORT_BITS)
+    grains = narrowed(table.numerators * boxed(grain.denominator) // boxed(table.denominators * grain.numerator))
+    slack = robust.worst(above, Vector(potential.index, Rationals(grains, 1) * Rationals.of([grain])))[1]
+    passes: Array = Vector(slack.index, slack.table - Rationals.of([grain])).signs() >= 0
+    return passes
 
 
 def _is_deterministic(robust: Robust, found: Enclosure) -> bool:
