@@ -198,7 +198,9 @@ def _snapped(robust: Robust, level: Array, found: Enclosure, estimate: Exact) ->
     if alone.worst(candidate, witness)[1].signs().any():
         return found
     start = witness
-    if (robust.worst(candidate, witness)[1].signs() < 0).any():
+    if len(problem.graph.successor) == len(problem.graph.owner):
+        start = Vector.zeros(len(level))  # without branches, exact values stay short
+    elif (robust.worst(candidate, witness)[1].signs() < 0).any():
         start = _levelled(tilted, np.arange(len(pairs), dtype=Index), roomy_potential(robust, level, found))
     verdict = decide(robust, candidate, start)
     return Enclosure(verdict, Upper(candidate, pairs, witness)) if isinstance(verdict, Lower) else found

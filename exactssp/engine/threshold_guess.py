@@ -44,9 +44,10 @@ _STAGES = (
     _Stage(mpfr, 768, 100, 400),
 )
 _FEWEST_STATES_TO_SWEEP = 500
+_MOST_ROUGH_ROUNDS = 24
 _NEGLIGIBLE = 2.0**-20
 _ROUGH_ERROR, _FINE_ERROR = 1e-2, 1e-4
-"""How well sweeps solve a step while the policy still changes, and afterwards."""
+"""How well sweeps solve a step while the policy still changes, and afterwards. Rough steps can go in circles."""
 
 
 class Threshold(NamedTuple):
@@ -109,7 +110,8 @@ class _Newton:
             policy = np.where(is_unsettled, self.policy, STOP)
             # A region that is as cheap as the anchor's would sum its rounding errors over a very long time.
             slacks = doubles(slack[policy] * (abs(slack[policy]) > tolerance / 4))
-            error = _ROUGH_ERROR if residual > self.delta * _FINE_ERROR else _FINE_ERROR
+            is_rough = residual > self.delta * _FINE_ERROR and count < _MOST_ROUGH_ROUNDS
+            error = _ROUGH_ERROR if is_rough else _FINE_ERROR
             noise = float(tolerance / 4 + residual * 2.0**-36)
             if not self._step(policy, doubles(rows), slacks, operator.rates(self.heights, tilt, policy), error, noise):
                 break
