@@ -63,7 +63,7 @@ def test_random_models_agree_with_enumeration(first_seed):
     [
         (iteration, "MOST_GUESSES", 0),
         (linear, "_is_light", lambda _: False),
-        (evaluation, "FEWEST_OUTCOMES_TO_MERGE", 0),
+        (evaluation, "SMALLEST_SIZE_TO_MERGE", 0),
     ],
 )
 def test_every_route_through_the_engine_agrees_with_enumeration(monkeypatch, module, name, value):
@@ -79,7 +79,7 @@ def test_costs_that_floats_cannot_tell_apart():
 
 
 def test_a_wrong_guess_of_equal_values_is_caught(monkeypatch):
-    monkeypatch.setattr(evaluation, "FEWEST_OUTCOMES_TO_MERGE", 0)
+    monkeypatch.setattr(evaluation, "SMALLEST_SIZE_TO_MERGE", 0)
     alike = evaluation.prime(0) + 1
     model = exactssp.from_rows(
         [("a", "go", "goal", 1, 1), ("b", "go", "goal", 1, alike), ("c", "go", "a", 1, -1 - alike + 1)]

@@ -98,7 +98,7 @@ def test_residues_are_those_of_the_exact_values():
 
 
 def test_states_of_equal_value_are_merged_even_in_a_free_cycle(monkeypatch):
-    monkeypatch.setattr(evaluation, "FEWEST_OUTCOMES_TO_MERGE", 0)
+    monkeypatch.setattr(evaluation, "SMALLEST_SIZE_TO_MERGE", 0)
     for seed in range(20):
         rows = [(k, "a", k + step, "1/2", 0) for k in range(1, 9) for step in (-1, 1)]
         rows += [(0, "a", 1, 1, 0), (9, "a", 8, "1/2", 0), (9, "a", "goal", "1/2", 6)]

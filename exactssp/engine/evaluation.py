@@ -14,7 +14,8 @@ from exactssp.engine.lifting import prime
 from exactssp.engine.linear import solve_linear
 from exactssp.engine.problem import Problem, Vector
 
-FEWEST_OUTCOMES_TO_MERGE = 1000
+SMALLEST_SIZE_TO_MERGE = 1000
+"""In states plus outcomes."""
 
 
 def evaluate(problem: Problem, policy: Array, chain: Pattern) -> tuple[Vector, Vector]:
@@ -23,7 +24,7 @@ def evaluate(problem: Problem, policy: Array, chain: Pattern) -> tuple[Vector, V
     A million states often share a few thousand values. So states whose values agree modulo a large
     prime are solved as one. That is only a guess: it stands if every pair of the policy has slack zero.
     """
-    for may_merge in (len(chain.column) >= FEWEST_OUTCOMES_TO_MERGE, False):
+    for may_merge in (len(policy) + len(chain.column) >= SMALLEST_SIZE_TO_MERGE, False):
         if may_merge:
             group, leaders = _probably_equal(problem, policy, chain)
         else:

@@ -29,10 +29,10 @@ class Cycle:
     @cached_property
     def distribution(self) -> Rationals:
         """By expected visits between two visits to the first state: v_0 = 1, and v_j = Σ_i v_i p_ij elsewhere."""
-        problem, size = self.problem, len(self.pairs)
-        start, outcomes, target = _alone(problem, self.pairs)
+        alone, size = on_its_own(self.problem, self.pairs), len(self.pairs)
+        start, target = alone.graph.outcome_start, alone.graph.successor
         by_target = np.argsort(target, kind="stable")
-        flows = problem.exact_probabilities.take(problem.probability.index[outcomes[by_target]])
+        flows = self.problem.exact_probabilities.take(alone.probability.index[by_target])
         flows = flows * Rationals((target[by_target] != 0).astype(np.int64), 1)
         first_only = Rationals((np.arange(size) == 0).astype(np.int64), 1)
         columns = np.where(target == 0, Index(0), rows_of(start))[by_target]
@@ -59,12 +59,14 @@ class Cycle:
         return (self.distribution * costs).sum_rows(starts([len(costs)]))[0]
 
 
-def _alone(problem: Problem, pairs: Array) -> tuple[Array, Array, Array]:
-    """The rows of a closed set: where each starts, its outcomes, and the position in `pairs` of each target."""
+def on_its_own(problem: Problem, pairs: Array) -> Problem:
+    """A closed set with one pair for each state, as a problem whose states and pairs are numbered like `pairs`."""
     start, outcomes = select_rows(problem.graph.outcome_start, pairs)
-    states = problem.graph.owner[pairs]
+    states, numbers = problem.graph.owner[pairs], np.arange(len(pairs) + 1, dtype=Index)
     order = np.argsort(states)
-    return start, outcomes, order[np.searchsorted(states[order], problem.graph.successor[outcomes])].astype(Index)
+    target = order[np.searchsorted(states[order], problem.graph.successor[outcomes])].astype(Index)
+    graph = Graph(numbers, start, target, numbers[:-1])
+    return Problem(graph, problem.probability.take(outcomes), problem.cost.take(pairs))
 
 
 def smallest_classes(problem: Problem, policy: Array, components: Components, region: Array) -> Iterator[Cycle]:
@@ -78,7 +80,6 @@ def smallest_classes(problem: Problem, policy: Array, components: Components, re
 
 def analyse_class(problem: Problem, pairs: Array) -> Cycle:
     """The class that consists of `pairs`, in time that does not depend on the rest of the model."""
-    pairs, states = np.sort(pairs), np.arange(len(pairs) + 1, dtype=Index)
-    start, _, target = _alone(problem, pairs)
-    alone = Graph(states, start, target, states[:-1])
-    return Cycle(problem, pairs[np.argsort(alone.paths_to(states[:-1] == 0, alone.all_pairs)[0], kind="stable")])
+    pairs = np.sort(pairs)
+    alone = on_its_own(problem, pairs).graph
+    return Cycle(problem, pairs[np.argsort(alone.paths_to(alone.owner == 0, alone.all_pairs)[0], kind="stable")])

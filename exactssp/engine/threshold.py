@@ -5,7 +5,6 @@ slack at δ proves δ ≤ δ*, and a class with no positive worst slack at δ pr
 """
 
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
@@ -21,12 +20,13 @@ from exactssp.engine.graph import STOP
 from exactssp.engine.iteration import optimize
 from exactssp.engine.positivity import staying_policy
 from exactssp.engine.problem import Problem, Vector
+from exactssp.engine.recurrence import on_its_own
 from exactssp.engine.robust import Robust, added, keep_pairs
 from exactssp.engine.threshold_guess import Threshold, guesses
 
 RELATIVE_WIDTH = mpq(1, 10**12)
-_LARGEST_SIMPLE_DENOMINATOR = 10**10
-_LARGEST_CHEAP_CLASS, _LARGEST_EXACT_CLASS = 20, 100
+_SHORT_DENOMINATOR, _LARGEST_SIMPLE_DENOMINATOR = 10**4, 10**10
+_LARGEST_EXACT_CLASS = 100
 _SHORT_BITS, _FINE_BITS = 20, 100
 
 
@@ -57,17 +57,12 @@ def enclose(robust: Robust, level: Array, delta0: Exact | None) -> Enclosure:
     """Enclose min(δ₀, δ*) for a problem of inner pairs whose classes all have positive gain."""
     cap = _cap(robust, delta0)
     lower, upper = Lower(mpq(0), Vector.zeros(len(level))), None
-    found = None
     for guess in guesses(robust, level, cap):
         lower = lower._replace(potential=guess.potential)
         if guess.delta == cap and _proves_lower(robust, cap, guess.potential):
             return Enclosure(Lower(cap, guess.potential), None)
-        is_fine = guess.bits >= _FINE_BITS
-        if (is_fine or not found) and (found := _confirm(robust, guess, cap)):
-            if is_fine or _is_deterministic(robust, found):
-                return _snapped(robust, level, found, guess.delta)
-            if _seems_irrational(found):
-                return found
+        if found := _confirm(robust, guess, cap):
+            return _snapped(robust, level, found)
     progress.report("bisecting for the margin")
     high, shrink = cap, 2
     if isinstance(verdict := decide(robust, cap, lower.potential), Lower):
@@ -82,7 +77,7 @@ def enclose(robust: Robust, level: Array, delta0: Exact | None) -> Enclosure:
             lower = verdict
         else:
             upper, high = verdict, middle
-    return _snapped(robust, level, Enclosure(lower, upper), high)
+    return _snapped(robust, level, Enclosure(lower, upper))
 
 
 def _cap(robust: Robust, delta0: Exact | None) -> Exact:
@@ -133,18 +128,6 @@ def _clearly_pass(robust: Robust, delta: Exact, potential: Vector) -> Array:
     return passes
 
 
-def _is_deterministic(robust: Robust, found: Enclosure) -> bool:
-    assert found.upper is not None
-    return bool((np.diff(robust.problem.graph.outcome_start)[found.upper.pairs] == 1).all())
-
-
-def _seems_irrational(found: Enclosure) -> bool:
-    """Whether a large class sets the limit and no short fraction is near, so that more digits would not close it."""
-    assert found.upper is not None
-    simple = to_fraction(found.lower.delta).limit_denominator(10_000)
-    return len(found.upper.pairs) > _LARGEST_EXACT_CLASS and not found.lower.delta <= simple <= found.upper.delta
-
-
 def decide(robust: Robust, delta: Exact, potential: Vector) -> Lower | Upper:
     """Prove δ ≤ δ* by lowering `potential` until no slack is negative, or find a class of negative gain."""
     while True:
@@ -179,18 +162,30 @@ def _levelled(problem: Problem, pairs: Array, potential: Vector) -> Vector:
     return added(Vector(index, potential.table), to_anchor)
 
 
-def _snapped(robust: Robust, level: Array, found: Enclosure, estimate: Exact) -> Enclosure:
+def _rational_root(problem: Problem, low: Exact, high: Exact) -> Exact | None:
+    """The fraction at which the worst gain of a class on its own seems to be 0, if there is a simple one."""
+    size = problem.graph.state_count
+    if len(problem.graph.successor) == size:
+        return sum(problem.cost.tolist()) / size
+    if size > _LARGEST_EXACT_CLASS and not low <= _simple(low, _SHORT_DENOMINATOR) <= high:
+        return None
+    for guess in guesses(Robust(problem), np.zeros(size, Index), high):
+        if guess.bits >= _FINE_BITS:
+            simple = _simple(guess.delta, _LARGEST_SIMPLE_DENOMINATOR)
+            return simple if abs(simple - guess.delta) < simple * RELATIVE_WIDTH**2 else None
+    return None
+
+
+def _simple(number: Exact, largest_denominator: int) -> Exact:
+    return mpq(*to_fraction(number).limit_denominator(largest_denominator).as_integer_ratio())
+
+
+def _snapped(robust: Robust, level: Array, found: Enclosure) -> Enclosure:
     """Close the enclosure if δ* is the mean cost of a deterministic class, or a simple fraction."""
     assert found.upper is not None
     pairs, problem = found.upper.pairs, robust.problem
-    if _is_deterministic(robust, found):
-        candidate = sum(problem.cost.take(pairs).tolist()) / len(pairs)
-    else:
-        simple: Fraction = to_fraction(estimate).limit_denominator(_LARGEST_SIMPLE_DENOMINATOR)
-        candidate = mpq(simple.numerator, simple.denominator)
-        if len(pairs) > _LARGEST_CHEAP_CLASS and abs(candidate - estimate) > estimate * RELATIVE_WIDTH**2:
-            return found
-    if not found.lower.delta <= candidate <= found.upper.delta:
+    candidate = _rational_root(on_its_own(problem, pairs), found.lower.delta, found.upper.delta)
+    if candidate is None or not found.lower.delta <= candidate <= found.upper.delta:
         return found
     alone = Robust(keep_pairs(problem, pairs))
     tilted = alone.worst(candidate, found.upper.potential)[0]
