@@ -176,6 +176,54 @@ def test_floats_find_the_margin_of_a_grid_without_bisection(size, cost, monkeypa
     assert exactssp.verify(result.certificate).accepted
 
 
+def with_exits(rows):
+    return exactssp.from_rows([*rows, *((state, "exit", "goal", 1, 5) for state in sorted({row[0] for row in rows}))])
+
+
+def birth_and_death(size, up, cost):
+    steps = [(k, cost(k), min(k + 1, size - 1), max(k - 1, 0)) for k in range(size)]
+    return [(k, "walk", to, p, c) for k, c, above, below in steps for to, p in ((above, up), (below, 1 - up))]
+
+
+def test_floats_find_the_least_mean_cycle_of_random_graphs(monkeypatch):
+    monkeypatch.setattr(threshold, "_bisected", None)
+    for seed in range(60):
+        rng = random.Random(seed)
+        rows = [(k, action, rng.randrange(300), 1, rng.randint(1, 99)) for k in range(300) for action in range(3)]
+        result, costs = exactssp.margin(with_exits(rows)), {row[:2]: row[4] for row in rows}
+        cycle = [costs[pair] for pair in result.limiting_cycle.actions.items()]
+        assert result.lower == result.upper == Fraction(sum(cycle), len(cycle))
+
+
+def test_floats_find_the_cheapest_stretch_of_a_long_walk(monkeypatch):
+    monkeypatch.setattr(threshold, "_bisected", None)
+    rng = random.Random(0)
+    result = exactssp.margin(with_exits(birth_and_death(5000, Fraction(1, 2), lambda _: rng.choice([-1, 2]))))
+    assert exactssp.verify(result.certificate).accepted
+
+
+def test_the_cost_of_leaving_does_not_blind_the_floats(monkeypatch):
+    monkeypatch.setattr(threshold, "_bisected", None)
+    result = exactssp.margin(with_exits(birth_and_death(5, Fraction(1, 3), lambda k: Fraction(k + 1, 10**400))))
+    assert 1 < result.lower * 10**400 < 2
+
+
+def test_a_margin_that_only_looks_rational_is_not_solved_for(monkeypatch):
+    monkeypatch.setattr(threshold, "_levelled", None)
+    result = exactssp.margin(with_exits(birth_and_death(200, Fraction(1, 3), lambda k: 1 if k == 199 else "1/100")))
+    assert result.lower < Fraction(1, 100) < result.upper
+
+
+def test_a_margin_exponentially_close_to_delta0_takes_few_exact_steps(monkeypatch):
+    steps, decide = [], threshold.decide
+    monkeypatch.setattr(threshold, "decide", lambda *arguments: steps.append(1) or decide(*arguments))
+    rows = [(0, "walk", 0, "19/20", -1), (0, "walk", 1, "1/20", -1)]
+    result = exactssp.margin(with_exits(rows + birth_and_death(25, Fraction(9, 10), lambda _: 1)[2:]))
+    assert result.delta0 * (1 - Fraction(1, 10**12)) < result.lower < result.upper < result.delta0
+    assert exactssp.verify(result.certificate).accepted
+    assert len(steps) < 25
+
+
 @pytest.mark.parametrize("length", [1, 2, 3, 4, 7, 24, 25, 40])
 def test_the_worst_row_moves_mass_from_the_dearer_half_to_the_cheaper(length):
     rng = random.Random(length)

@@ -79,7 +79,8 @@ class Margin(Shown):
 
     @cached_property
     def _robust(self) -> Robust:
-        return Robust(keep_pairs(self._merged, self._inner))
+        inner = keep_pairs(self._merged, self._inner)
+        return Robust(Problem(inner.graph, inner.probability.used(), inner.cost.used()))
 
     @cached_property
     def _enclosure(self) -> Enclosure | None:

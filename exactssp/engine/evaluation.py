@@ -1,5 +1,7 @@
 """The exact values of a policy that surely stops."""
 
+from operator import mul
+
 import numpy as np
 from gmpy2 import invert, mpq
 
@@ -44,21 +46,34 @@ def _residues(numbers: Column[Exact], base: int) -> Array:
     )
 
 
+def _value_residues(problem: Problem, policy: Array, chain: Pattern) -> Array:
+    """The policy's values modulo a large prime."""
+    base, stops = prime(0), policy == STOP
+    if stops.all():
+        return np.zeros(len(policy), np.int64)
+    weights, costs = _residues(problem.probability, base), _residues(problem.cost, base)[problem.cost.index[policy]]
+    factors = Factors(chain, problem.probability.index, weights, stops.astype(np.int64), base)
+    return factors.solve(np.where(stops, 0, costs))
+
+
+def may_have_zero_gain(cycle: Problem) -> bool:
+    """Whether a return to the first state of a class on its own costs 0 modulo a prime. That is quick to find."""
+    graph, base = cycle.graph, prime(0)
+    policy = np.where(graph.owner == 0, STOP, graph.owner)
+    first = np.arange(graph.outcome_start[1])
+    ahead = _value_residues(cycle, policy, cycle.chain(policy))[graph.successor[first]].tolist()
+    total = cycle.cost[0] + sum(map(mul, cycle.probability.take(first).tolist(), ahead))
+    return bool(total.numerator % base == 0)
+
+
 def _probably_equal(problem: Problem, policy: Array, chain: Pattern) -> tuple[Array, Array]:
     """Each state's group, and each group's leader.
 
     The leader is the first member in `_outward_order`. It can therefore move to a group whose leader is earlier
     still, which keeps the merged equations solvable.
     """
-    base, stops = prime(0), policy == STOP
-    costs = (
-        np.where(stops, 0, _residues(problem.cost, base)[problem.cost.index[policy]]) if not stops.all() else policy * 0
-    )
-    factors = Factors(
-        chain, problem.probability.index, _residues(problem.probability, base), stops.astype(np.int64), base
-    )
     order, group = _outward_order(chain), np.empty(len(policy), Index)
-    group[order], first = distinct(factors.solve(costs.astype(np.int64, copy=False)).take(order))
+    group[order], first = distinct(_value_residues(problem, policy, chain).take(order))
     return group, order[first]
 
 

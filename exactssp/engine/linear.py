@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from gmpy2 import gcd, lcm, mpq, mpz
 
-from exactssp.core.arrays import Array, Index, objects, starts
+from exactssp.core.arrays import Array, Index, objects, rows_of, starts
 from exactssp.core.numbers import Exact
 from exactssp.core.rationals import Rationals
 from exactssp.engine.elimination import Factors, Pattern
@@ -17,7 +17,7 @@ from exactssp.engine.graph import strong_components
 from exactssp.engine.lifting import lift
 
 _MOST_STATES_TO_ELIMINATE = 24
-_LONGEST_CHAIN_TO_ELIMINATE = 256
+_LONGEST_CHAIN_TO_ELIMINATE, _MOST_HUBS = 256, 4
 _CHEAP_GCD_BITS = 2048
 _MOST_MATRICES_KEPT = 256
 
@@ -92,10 +92,14 @@ def solve_linear(start: Array, column: Array, coefficient: Rationals, constant: 
 
 
 def _is_light(block: _Block) -> bool:
-    """Whether elimination in rationals beats lifting: for few states, or a short chain of short numbers."""
+    """Whether elimination in rationals beats lifting: for few states, or a short chain of short numbers.
+
+    In a chain, each state leads only to the ones beside it and to a few hubs, so elimination adds few entries.
+    """
     size = len(block.diagonal)
-    is_chain = size <= _LONGEST_CHAIN_TO_ELIMINATE and len(block.column) <= 2 * size
-    return size <= _MOST_STATES_TO_ELIMINATE or (is_chain and block.diagonal.max() < 2**10)
+    if size > _LONGEST_CHAIN_TO_ELIMINATE or size <= _MOST_STATES_TO_ELIMINATE or block.diagonal.max() >= 2**10:
+        return size <= _MOST_STATES_TO_ELIMINATE
+    return len(set(block.column[np.abs(block.column - rows_of(block.start)) > 1].tolist())) <= _MOST_HUBS
 
 
 def _each(denominators: Exact | Array, size: int) -> list[Exact]:

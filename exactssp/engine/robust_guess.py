@@ -18,6 +18,7 @@ _SWEEPS_PER_TILT, _MOST_TILTS, _SWEEPS_FOR_PICTURES = 12, 32, 400
 _DAMPING = 0.9
 """Without it, value iteration on a periodic class would never settle."""
 _CLOSE = 2.0**-12
+_LONGEST_PATH = 4096
 
 
 def doubles(numbers: Array) -> Array:
@@ -136,11 +137,12 @@ def survey(operator: Operator, cap: float) -> tuple[float, Array, int]:
             graph.pair_start, graph.outcome_start, graph.successor, rows, operator.cost - delta, heights
         )
         chain, tilt = robust.problem.chain(policy), robust.tilts(heights)
-        anchor = busiest(chain, rows, int(drift.argmin()))
+        anchor = busiest(chain, rows, int(drift.argmin()), min(8 * len(heights), _LONGEST_PATH))
         if delta == cap and drift.min() > 0:
             break
         previous, step = step, drift[anchor] / operator.rates(heights, tilt, policy[anchor : anchor + 1])[0]
-        if step * previous < -0.4 * previous**2:  # one sweep can make several steps, and then δ overshoots
+        # One sweep can make several steps of the chain. Then δ overshoots, and the next step is a large one back.
+        if step * previous < -0.4 * previous**2:
             eagerness *= 0.6
         delta = min(max(delta + eagerness * step, delta / 2), cap)
         if abs(step) < delta * _CLOSE and drift.min() > -delta * _CLOSE:

@@ -15,7 +15,7 @@ from exactssp.core.arrays import Array, Column, Index, marks
 from exactssp.core.numbers import Exact, to_fraction
 from exactssp.core.rationals import Rationals, boxed, magnitude, narrowed
 from exactssp.engine.end_components import end_components
-from exactssp.engine.evaluation import evaluate
+from exactssp.engine.evaluation import evaluate, may_have_zero_gain
 from exactssp.engine.graph import STOP
 from exactssp.engine.iteration import optimize
 from exactssp.engine.positivity import staying_policy
@@ -55,25 +55,33 @@ class Enclosure:
 
 def enclose(robust: Robust, level: Array, delta0: Exact | None) -> Enclosure:
     """Enclose min(δ₀, δ*) for a problem of inner pairs whose classes all have positive gain."""
-    cap = _cap(robust, delta0)
-    lower, upper = Lower(mpq(0), Vector.zeros(len(level))), None
+    cap, start = _cap(robust, delta0), Vector.zeros(len(level))
     for guess in guesses(robust, level, cap):
-        lower = lower._replace(potential=guess.potential)
+        start = guess.potential
         if guess.delta == cap and _proves_lower(robust, cap, guess.potential):
             return Enclosure(Lower(cap, guess.potential), None)
         if found := _confirm(robust, guess, cap):
             return _snapped(robust, level, found)
+    return _bisected(robust, level, cap, start)
+
+
+def _bisected(robust: Robust, level: Array, cap: Exact, start: Vector) -> Enclosure:
+    """The way without floats. δ* may be exponentially close to 0 or to the cap, so both are neared by squaring."""
     progress.report("bisecting for the margin")
-    high, shrink = cap, 2
-    if isinstance(verdict := decide(robust, cap, lower.potential), Lower):
+    if isinstance(verdict := decide(robust, cap, start), Lower):
         return Enclosure(verdict, None)
+    lower, upper, high, shrink = Lower(mpq(0), start), None, cap, 2
     while upper is None or high - lower.delta > lower.delta * RELATIVE_WIDTH:
         if not lower.delta:
             middle, shrink = high / shrink, shrink**2
+        elif upper is None:
+            middle, shrink = cap - cap / shrink, shrink**2
         else:
             octaves = mpz(high / lower.delta).bit_length()
             middle = lower.delta * 2 ** (octaves // 2) if octaves > 2 else (lower.delta + high) / 2
-        if isinstance(verdict := decide(robust, middle, lower.potential), Lower):
+        # Any start will do, and an exact one would gather the denominators of all earlier steps.
+        start = Vector(lower.potential.index, Rationals.of(list(map(mpq, lower.potential.table.estimates()))))
+        if isinstance(verdict := decide(robust, middle, start), Lower):
             lower = verdict
         else:
             upper, high = verdict, middle
@@ -189,6 +197,8 @@ def _snapped(robust: Robust, level: Array, found: Enclosure) -> Enclosure:
         return found
     alone = Robust(keep_pairs(problem, pairs))
     tilted = alone.worst(candidate, found.upper.potential)[0]
+    if not may_have_zero_gain(on_its_own(tilted, np.arange(len(pairs)))):
+        return found
     witness = _levelled(tilted, np.arange(len(pairs), dtype=Index), found.upper.potential)
     if alone.worst(candidate, witness)[1].signs().any():
         return found

@@ -45,7 +45,12 @@ _STAGES = (
 )
 _FEWEST_STATES_TO_SWEEP = 500
 _MOST_ROUGH_ROUNDS = 24
-_NEGLIGIBLE = 2.0**-20
+_SMALL_STEP, _NEGLIGIBLE = 2.0**-10, 2.0**-20
+"""As shares of δ."""
+_STEPS_PER_STATE = 64
+"""The length of the path that looks for a rival's busiest state. It may have to cross the model with little drift."""
+_TRANSIENT_SHARE = 2.0**-36
+"""At most about this share of the largest slack on the way to a region shows in its long-run average."""
 _ROUGH_ERROR, _FINE_ERROR = 1e-2, 1e-4
 """How well sweeps solve a step while the policy still changes, and afterwards. Rough steps can go in circles."""
 
@@ -112,7 +117,7 @@ class _Newton:
             slacks = doubles(slack[policy] * (abs(slack[policy]) > tolerance / 4))
             is_rough = residual > self.delta * _FINE_ERROR and count < _MOST_ROUGH_ROUNDS
             error = _ROUGH_ERROR if is_rough else _FINE_ERROR
-            noise = float(tolerance / 4 + residual * 2.0**-36)
+            noise = float(tolerance / 4 + residual * _TRANSIENT_SHARE)
             if not self._step(policy, doubles(rows), slacks, operator.rates(self.heights, tilt, policy), error, noise):
                 break
         return None
@@ -135,33 +140,39 @@ class _Newton:
         return Threshold(self.exact_cap if self.delta == self.cap else delta * self.unit, potential, bits, tight)
 
     def _step(self, policy: Array, rows: Array, slacks: Array, rates: Array, error: float, noise: float) -> bool:
-        """Make one Newton step along `policy`, or move the anchor. False if the step is not finite."""
+        """Make one Newton step along `policy`, or move the anchor to a cheaper region that it never leaves.
+
+        False if the step is not finite."""
         anchor, chain = self.anchor, self.robust.problem.chain(policy)
-        cost, time, pending = self._totals(policy, rows, slacks, rates, error)
+        cost, rate, pending = self._totals(policy, rows, slacks, rates, error)
         row = slice(chain.begin[anchor], chain.end[anchor])
         ahead, chances = chain.column[row], rows[row]
-        step = (slacks[anchor] + chances @ cost[ahead]) / (rates[anchor] + chances @ time[ahead])
-        update, is_near = cost - step * time, self.level == self.level[anchor]
+        step = (slacks[anchor] + chances @ cost[ahead]) / (rates[anchor] + chances @ rate[ahead])
+        update = cost - step * rate
         if not np.isfinite(update).all():
             return False
         rival = int(update.argmin())
-        lingers = pending[rival] > 0.5 or update[rival] < -1 - self.heights[is_near].max()
-        if lingers and cost[rival] / time[rival] < min(step, 0) - noise:
-            self.anchor = busiest(chain, rows, rival)
+        if pending[rival] > 0.5 and cost[rival] / rate[rival] < min(step, 0) - noise:
+            self.anchor = busiest(chain, rows, rival, _STEPS_PER_STATE * len(policy))
         if self.anchor != anchor:
-            step = cost[rival] / time[rival]
+            step = cost[rival] / rate[rival]
             # Of two regions that are almost as cheap, the policy is worth keeping.
-            self.is_above = is_near[rival] and step > -self.delta * _NEGLIGIBLE
+            self.is_above = self.level[rival] == self.level[anchor] and step > -self.delta * _NEGLIGIBLE
         else:
             step = self._restrained(step, -slacks[policy != STOP].min())
-            rise = np.minimum(self._grounded(cost - step * time), 4 * (1 + float(self.heights.max())))
-            self.heights = self.heights + rise
+            # A dearer region that the policy never leaves would otherwise rise without bound.
+            highest_rise = 4 * (1 + float(self.heights.max()))
+            self.heights = self.heights + np.minimum(self._grounded(cost - step * rate), highest_rise)
         self.delta = min(max(self.delta + step, self.delta / 16), self.cap)
         return True
 
     def _restrained(self, step: float, improvement: float) -> float:
-        """Keep δ from rising beyond what a better policy would allow, or more than just past the cap."""
-        is_steady, self.wanted_step = abs(step - self.wanted_step) < step / 16 < self.delta * 2.0**-14, step
+        """Keep δ from rising beyond what a better policy would allow, or more than just past the cap.
+
+        A small step that is wanted twice in a row no longer depends on the improvements that remain.
+        """
+        is_steady = abs(step - self.wanted_step) < step / 16 and step < self.delta * _SMALL_STEP
+        self.wanted_step = step
         if 0 < step < improvement and not is_steady:
             return 0.0
         return min(step, float(self.cap * (1 + _NEGLIGIBLE) - self.delta))
@@ -194,8 +205,8 @@ class _Newton:
         if totals is None:
             totals = eliminated(chain, rows, costs, rates)
             if tries_sweeps:
-                self.too_remote_to_sweep = totals.time.max() / 2
-        self.remoteness = totals.time
+                self.too_remote_to_sweep = totals.rate.max() / 2
+        self.remoteness = totals.rate
         return totals
 
     def _grounded(self, heights: Array) -> Array:

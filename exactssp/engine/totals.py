@@ -15,28 +15,30 @@ _SWEEPS_PER_BATCH, _MOST_BATCHES = 12, 100
 """Together they cost about as much as one elimination on a grid."""
 
 _SLOWEST_RATE = 2.0**-32
-_LONGEST_PATH = 4096
 
 
 class Totals(NamedTuple):
-    """From each state, the expected sums of two quantities, and the probability that they were cut short."""
+    """From each state, the expected sums of the costs and of the rates, and the probability that they were cut short.
+
+    Rates are positive, so their sum measures how far the chain has to go.
+    """
 
     cost: Array
-    time: Array
+    rate: Array
     pending: Array
 
 
-def eliminated(chain: Pattern, weight: Array, cost: Array, time: Array) -> Totals:
+def eliminated(chain: Pattern, weight: Array, cost: Array, rate: Array) -> Totals:
     """The sums until the chain stops."""
     moves = chain.end > chain.begin
     factors = Factors(chain, np.arange(len(weight), dtype=Index), weight, np.full(len(moves), _LEAK))
-    return Totals(*(factors.solve(term * moves) for term in (cost, time, _LEAK)))
+    return Totals(*(factors.solve(term * moves) for term in (cost, rate, _LEAK)))
 
 
-def swept(chain: Pattern, weight: Array, cost: Array, time: Array, order: Array, error: float) -> Totals | None:
+def swept(chain: Pattern, weight: Array, cost: Array, rate: Array, order: Array, error: float) -> Totals | None:
     """The sums to about this relative `error`, if sweeps over the moving states, in `order`, get there soon."""
     start, edges = gather(chain.begin[order], chain.end[order])
-    rows = start, chain.column[edges], weight[edges], cost[order], time[order]
+    rows = start, chain.column[edges], weight[edges], cost[order], rate[order]
     sums, limits = np.zeros((len(cost), 3)), np.zeros((2, len(cost)))
     sums[order, 2] = 1
     for _ in range(_MOST_BATCHES):
@@ -47,10 +49,10 @@ def swept(chain: Pattern, weight: Array, cost: Array, time: Array, order: Array,
 
 @kernel(writes=("sums", "limits"))
 def _sweep(
-    start: Indices, column: Indices, weight: Array, cost: Array, time: Array, order: Indices, negligible: float,
+    start: Indices, column: Indices, weight: Array, cost: Array, rate: Array, order: Indices, negligible: float,
     sums: Array, limits: Array,
 ) -> float:  # fmt: skip
-    """Advance each state's cost, time and pending probability. Returns the largest relative change in a time's limit.
+    """Advance each state's cost, rate and pending probability. Returns the largest relative change in a rate's limit.
 
     A chain that lingers somewhere leaves at a steady rate. So in the limit, each unit of pending probability is
     expected to add as much as a unit that this batch has settled.
@@ -58,7 +60,7 @@ def _sweep(
     before, rows = sums.copy(), np.flatnonzero(sums[:, 2][order] > 0).astype(np.uint32)
     for _ in range(_SWEEPS_PER_BATCH):
         for row in rows:
-            first, second, pending = cost[row], time[row], 0.0
+            first, second, pending = cost[row], rate[row], 0.0
             for edge in range(start[row], start[row + 1]):
                 other, share = column[edge], weight[edge]
                 first += share * sums[other, 0]
@@ -79,15 +81,15 @@ def _sweep(
     return change
 
 
-def busiest(chain: Pattern, weight: Array, origin: int) -> int:
-    """The state that a long sample path from `origin` visits most, its later steps counting for more."""
-    return int(_walk(chain.begin, chain.end, chain.column, weight, origin).argmax())
+def busiest(chain: Pattern, weight: Array, origin: int, steps: int) -> int:
+    """The state that a sample path from `origin` visits most, its later steps counting for more."""
+    return int(_walk(chain.begin, chain.end, chain.column, weight, origin, steps).argmax())
 
 
 @kernel()
-def _walk(begin: Array, end: Array, column: Array, weight: Array, state: int) -> Array:
+def _walk(begin: Array, end: Array, column: Array, weight: Array, state: int, steps: int) -> Array:
     visits, draw = np.zeros(len(begin), np.int64), 1
-    for step in range(min(8 * len(begin), _LONGEST_PATH)):
+    for step in range(steps):
         visits[state] += step
         draw = draw * 48271 % (2**31 - 1)
         edge, rest = begin[state], draw / 2**31
