@@ -22,6 +22,14 @@ def long_chain(size, rng):
         yield state, "walk", max(state - 1, 0), HALF, 1
 
 
+def stopping(size, rng):
+    """When to stop a walk that pays on its first third. A round of policy iteration moves the boundary a little."""
+    for state in range(size := 20 * size):
+        yield state, "stop", "goal", 1, 0
+        for target in (min(state + 1, size - 1), max(state - 1, 0)):
+            yield state, "walk", target, HALF, -1 if 3 * state < size else 1
+
+
 def many_actions(size, rng):
     for state in range(count := size // 10):
         for action in range(1_000):
@@ -101,8 +109,8 @@ def small_cycles(size, rng):
 SHAPES = {
     shape.__name__: shape
     for shape in (
-        long_chain, many_actions, dense_rows, many_ties, rare_events, wide_denominators, nested_components,
-        mixed_cycles, small_cycles,
+        long_chain, stopping, many_actions, dense_rows, many_ties, rare_events, wide_denominators,
+        nested_components, mixed_cycles, small_cycles,
     )
 }  # fmt: skip
 

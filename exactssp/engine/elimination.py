@@ -56,6 +56,11 @@ class Factors:
         """Whether a pivot was zero in a component of several states."""
         return not self._parts[-1].all()
 
+    @property
+    def work(self) -> int:
+        """About how many operations the factoring took."""
+        return int((np.diff(self._parts[0]).astype(np.float64) ** 2).sum()) // 2
+
     def solve(self, constants: Array) -> Array:
         """The solution x for b = `constants`."""
         order, components = self._pattern.order, self._pattern.components

@@ -17,6 +17,7 @@ _NOISE = 2.0**-46
 
 _SWEEPS_PER_ROUND = 6
 _MOST_ROUNDS = 500
+"""And more for a large model: along a chain, a round may carry an improvement only a few states further."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,13 +61,13 @@ def _prefer_likely(
                 best, policy[state] = chance, pair
 
 
-def estimate(problem: Problem, policy: Array, chain: Pattern, costs: Array) -> Array:
-    """The values, in floats, of a policy that surely stops."""
+def _estimate(problem: Problem, policy: Array, chain: Pattern, costs: Array) -> tuple[Array, int]:
+    """The values, in floats, of a policy that surely stops, and about how many operations its elimination took."""
     stops = policy == STOP
     if stops.all():
-        return np.zeros(len(policy))
+        return np.zeros(len(policy)), 0
     factors = Factors(chain, problem.probability.index, problem.float_probabilities, stops.astype(np.float64))
-    return factors.solve(np.where(stops, 0.0, costs[policy]))
+    return factors.solve(np.where(stops, 0.0, costs[policy])), factors.work
 
 
 def components_to_sweep(graph: Graph, usable: Array) -> Components:
@@ -92,13 +93,15 @@ def improve(
     """Improve a policy that surely stops until no gain shows in floats, or until it closes a class."""
     graph = problem.graph
     policy, costs = policy.copy(), np.where(usable, costs, np.inf)
-    for round_number in range(1, _MOST_ROUNDS + 1):
+    for round_number in range(1, _MOST_ROUNDS + graph.state_count // 8):
         progress.report(f"looking for a good policy: round {round_number}")
-        values = estimate(problem, policy, chain, costs)
+        values, work = _estimate(problem, policy, chain, costs)
+        # More sweeps can save rounds, but only pay while they cost less than a round's elimination.
+        sweeps = min(_SWEEPS_PER_ROUND * round_number, 2 * _SWEEPS_PER_ROUND + work // len(graph.successor))
         switches, is_settled = _sweep(
             graph.pair_start, graph.outcome_start, graph.successor, problem.probability.index,
             problem.float_probabilities, costs, components.order, components.start,
-            _SWEEPS_PER_ROUND * round_number, values, policy,
+            sweeps, values, policy,
         )  # fmt: skip
         if switches:
             chain = problem.chain(policy)
