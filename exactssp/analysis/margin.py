@@ -51,7 +51,10 @@ class Margin(Shown):
 
     model: Model
     assumption: Certification
-    _merged: Problem
+
+    @cached_property
+    def _merged(self) -> Problem:
+        return merge_successors(self.assumption._problem)
 
     @property
     def holds(self) -> bool:
@@ -209,7 +212,6 @@ def margin(model: Model) -> Margin:
     >>> result.delta0, result.lower, result.upper
     (inf, Fraction(1, 4), Fraction(1, 4))
     """
-    assumption = certify(model)
-    result = Margin(model, assumption, merge_successors(assumption._problem))
+    result = Margin(model, certify(model))
     _ = result.lower  # so that the work, and any wait, happens here
     return result

@@ -30,8 +30,7 @@ class Components:
     @cached_property
     def coupled(self) -> tuple[Array, Array]:
         """The components of several states, as a ragged array of positions in `order`."""
-        several = np.flatnonzero(np.diff(self.start) > 1) if len(self.start) <= len(self.order) else self.start[:0]
-        return select_rows(self.start, several)
+        return select_rows(self.start, np.flatnonzero(np.diff(self.start) > 1))
 
     def members(self, component: int) -> Array:
         """The states of one component."""

@@ -73,13 +73,12 @@ class _Search:
     def __init__(self, problem: Problem, usable: Array, policy: Array) -> None:
         self.problem, self.usable = problem, usable
         self.policy, self.chain = policy, problem.chain(policy)
-        self.first_usable = usable
         self.unbounded = np.zeros(len(policy), np.bool_)
         self.cycles: list[Cycle] = []
 
     @cached_property
     def components(self) -> Components:
-        return guess.components_to_sweep(self.problem.graph, self.first_usable)
+        return guess.components_to_sweep(self.problem.graph, self.usable)
 
     def follow_floats(self, costs: Array) -> None:
         """Adopt the best policy that floats can find for `costs`."""

@@ -97,8 +97,10 @@ def _is_light(block: _Block) -> bool:
     In a chain, each state leads only to the ones beside it and to a few hubs, so elimination adds few entries.
     """
     size = len(block.diagonal)
-    if size > _LONGEST_CHAIN_TO_ELIMINATE or size <= _MOST_STATES_TO_ELIMINATE or block.diagonal.max() >= 2**10:
-        return size <= _MOST_STATES_TO_ELIMINATE
+    if size <= _MOST_STATES_TO_ELIMINATE:
+        return True
+    if size > _LONGEST_CHAIN_TO_ELIMINATE or block.diagonal.max() >= 2**10:
+        return False
     return len(set(block.column[np.abs(block.column - rows_of(block.start)) > 1].tolist())) <= _MOST_HUBS
 
 

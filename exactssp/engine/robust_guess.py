@@ -50,8 +50,10 @@ class Operator:
 
     def widened(self, narrow: Array) -> Array:
         """Floats of a narrower kind, unchanged."""
-        if self.kind is not mpfr or narrow.dtype == object:
-            return narrow if self.kind is mpfr else narrow.astype(self.kind, copy=False)
+        if narrow.dtype == object:
+            return narrow
+        if self.kind is not mpfr:
+            return narrow.astype(self.kind, copy=False)
         leading = doubles(narrow)
         total: Array = objects(map(mpfr, leading.tolist())) + doubles(narrow - leading)
         return total

@@ -12,7 +12,7 @@ from gmpy2 import mpq, mpz
 
 from exactssp.core import progress
 from exactssp.core.arrays import Array, Column, Index, marks
-from exactssp.core.numbers import Exact, to_fraction
+from exactssp.core.numbers import Exact, exact, to_fraction
 from exactssp.core.rationals import Rationals, boxed, magnitude, narrowed
 from exactssp.engine.end_components import end_components
 from exactssp.engine.evaluation import evaluate, may_have_zero_gain
@@ -90,7 +90,7 @@ def _bisected(robust: Robust, level: Array, cap: Exact, start: Vector) -> Enclos
 
 def _cap(robust: Robust, delta0: Exact | None) -> Exact:
     """δ₀, or something beyond δ*: no gain exceeds the largest cost."""
-    beyond = 2 * max(robust.problem.cost.used().table)
+    beyond = 2 * max(robust.problem.cost.table)
     return beyond if delta0 is None else min(delta0, beyond)
 
 
@@ -185,7 +185,7 @@ def _rational_root(problem: Problem, low: Exact, high: Exact) -> Exact | None:
 
 
 def _simple(number: Exact, largest_denominator: int) -> Exact:
-    return mpq(*to_fraction(number).limit_denominator(largest_denominator).as_integer_ratio())
+    return exact(to_fraction(number).limit_denominator(largest_denominator))
 
 
 def _snapped(robust: Robust, level: Array, found: Enclosure) -> Enclosure:

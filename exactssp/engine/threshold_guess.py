@@ -142,7 +142,8 @@ class _Newton:
     def _step(self, policy: Array, rows: Array, slacks: Array, rates: Array, error: float, noise: float) -> bool:
         """Make one Newton step along `policy`, or move the anchor to a cheaper region that it never leaves.
 
-        False if the step is not finite."""
+        False if the step is not finite.
+        """
         anchor, chain = self.anchor, self.robust.problem.chain(policy)
         cost, rate, pending = self._totals(policy, rows, slacks, rates, error)
         row = slice(chain.begin[anchor], chain.end[anchor])

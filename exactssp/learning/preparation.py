@@ -12,7 +12,6 @@ from exactssp.analysis.margin import Margin
 from exactssp.analysis.solve import Solution, solve
 from exactssp.core.errors import InputError, quote
 from exactssp.core.numbers import Exact, NumberLike, exact, named_exact, to_fraction
-from exactssp.engine.robust import merge_successors
 from exactssp.learning.arithmetic import Arithmetic
 from exactssp.learning.proof import Extended
 from exactssp.learning.setting import Setting
@@ -38,7 +37,7 @@ class Preparation:
 
     @cached_property
     def _margin(self) -> Margin:
-        return Margin(self.model, self.assumption, merge_successors(self.assumption._problem))
+        return Margin(self.model, self.assumption)
 
     @cached_property
     def optimum(self) -> Solution | None:
