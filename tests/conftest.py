@@ -1,6 +1,6 @@
 import pytest
 
-from exactssp.certificates import extracted
+from exactssp.certificates import coq, extracted
 from exactssp.cli import main
 
 
@@ -31,10 +31,19 @@ def write(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def coq_build(tmp_path_factory):
-    """The folder of the compiled Coq development and the extracted checker, built once in a cache of our own."""
+def coq_build(pytestconfig, tmp_path_factory):
+    """The folder of the compiled Coq development and the extracted checker. Pytest's cache keeps it between runs."""
     if (tool := extracted.missing_tool()) is not None:
         pytest.skip(f"{tool} is not installed ({extracted.INSTALL})")
+    cache = pytestconfig.cache.mkdir("coq") if hasattr(pytestconfig, "cache") else tmp_path_factory.mktemp("coq")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("XDG_CACHE_HOME", str(cache))
         return extracted.program().parent
+
+
+@pytest.fixture
+def built(coq_build, monkeypatch):
+    """Both routes use that build: the extracted checker is not looked for, and proofs load the compiled files."""
+    monkeypatch.setattr(extracted, "program", lambda: coq_build / "checker")
+    monkeypatch.setenv("COQPATH", str(coq_build))
+    monkeypatch.setattr(coq, "library", lambda _: "Require Import Development.\n")

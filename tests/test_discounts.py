@@ -74,8 +74,6 @@ def test_a_certificate_proves_nothing_at_another_discount_or_without_one():
     ).accepted
     assert exactssp.verify(certificate | {"version": 1}).rule == "format"
     assert exactssp.verify(certificate | {"claims": claims | {"values": {}}}).rule == "format"
-    with pytest.raises(exactssp.InputError, match="no claim with a discount"):
-        exactssp.verify(certificate, coq=True)
 
 
 @pytest.mark.parametrize("model", [ENDLESS, NOISY, ending_model(1)])

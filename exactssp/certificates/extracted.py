@@ -3,7 +3,6 @@
 import hashlib
 import os
 import platform
-import re
 import shutil
 import subprocess
 import tempfile
@@ -15,7 +14,6 @@ from exactssp.core import progress
 from exactssp.core.errors import BudgetError, InputError
 
 INSTALL = "apt install coq ocaml-nox ocaml-findlib libzarith-ocaml-dev"
-_DRIVER = ("json.ml", "reading.ml", "claims.ml", "main.ml")
 _PROGRAM = "checker"
 _ACCEPTED, _REJECTED, _MALFORMED, _OUT_OF_MEMORY, _NOT_COVERED = 0, 1, 2, 3, 5
 
@@ -29,10 +27,13 @@ class Verdict(NamedTuple):
 
 def _sources() -> dict[str, str]:
     """The files of a build. Coq gets the development as one, and is asked what the theorems of soundness assume."""
-    library = coq.library()
-    questions = coq.ask_for_axioms(re.findall(r"Theorem (\w+_sound)\b", library))
-    development = library + questions + coq.source("Extract.v")
-    return {"Development.v": development} | {name: coq.source(f"driver/{name}") for name in _DRIVER}
+    names = [name for name in coq.sources(".", ".v") if not name.startswith(("Examples", "Extract"))]
+    questions = coq.ask_for_axioms(coq.declared(r"(?:Theorem|Lemma|Corollary) (\w+_sound)\b", names))
+    checks = " ".join(coq.declared(r"Definition (check_\w+)", names))
+    extraction = f'{coq.as_modules(["Extract"])}Import Extract.\nExtraction "proved.ml" {checks}.\n'
+    driver = coq.sources("driver", ".ml") | coq.sources("driver/claims", ".ml")
+    development = coq.library(names) + questions + extraction
+    return {"Development.v": development} | {f"{name}.ml": text for name, text in driver.items()}
 
 
 def missing_tool() -> str | None:
@@ -48,7 +49,7 @@ def missing_tool() -> str | None:
 def _step(folder: Path, *command: str) -> str:
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
     if done.returncode:
-        raise InputError(f"{command[0]} could not build the extracted checker: {' '.join(done.stderr.split())[:300]}")
+        raise InputError(f"{command[0]} could not build the extracted checker: {' '.join(done.stderr.split())[-300:]}")
     return done.stdout
 
 
@@ -59,7 +60,9 @@ def _build(sources: dict[str, str], folder: Path) -> None:
     if coq.NO_AXIOM not in answers:
         raise InputError("the extracted checker was not built, since a proof of its soundness rests on an axiom")
     compiler = ("ocamlfind", "ocamlopt", "-package", "zarith", "-linkpkg", "-w", "-a", "-inline", "100")
-    _step(folder, *compiler, "rules.mli", "rules.ml", *_DRIVER, "-o", _PROGRAM)
+    readers = [name for name in sources if name.endswith(".ml") and name != "main.ml"]
+    in_order = _step(folder, "ocamlfind", "ocamldep", "-sort", *readers).split()
+    _step(folder, *compiler, "proved.mli", "proved.ml", *in_order, "main.ml", "-o", _PROGRAM)
 
 
 def program() -> Path:
@@ -81,7 +84,7 @@ def program() -> Path:
         with tempfile.TemporaryDirectory(dir=cache) as draft:
             _build(sources, Path(draft))
             # The executable comes last, so that no other process finds half a build.
-            for name in ("Development.v", "Development.vo", "rules.ml", _PROGRAM):
+            for name in ("Development.v", "Development.vo", "proved.ml", _PROGRAM):
                 Path(draft, name).replace(folder / name)
     except OSError as error:
         raise InputError(
@@ -100,7 +103,7 @@ def run(content: bytes) -> Verdict:
         raise InputError(f"{executable}: cannot run it ({error.strerror}); delete it to have it built again") from None
     details = done.stdout.decode(errors="replace").strip().partition(": ")[2]
     if done.returncode == _ACCEPTED and details:
-        return Verdict(tuple(coq.THEOREMS[name] for name in details.split()))
+        return Verdict(tuple(details.splitlines()))
     if done.returncode == _REJECTED and details:
         return Verdict(failure=f"the extracted checker finds the rule {details} broken")
     if done.returncode == _MALFORMED and details:

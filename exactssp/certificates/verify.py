@@ -12,8 +12,9 @@ import numpy as np
 from gmpy2 import mpq
 
 from exactssp import checker
-from exactssp.certificates import coq as coq_export
+from exactssp.certificates import coq as coq_compiler
 from exactssp.certificates import extracted as extracted_checker
+from exactssp.certificates.coq_export.exporters import script_of
 from exactssp.certificates.document import Certificate, model_section
 from exactssp.certificates.run_claims import uses_costs, without_costs
 from exactssp.core import progress
@@ -230,10 +231,10 @@ def _with_extracted(verification: Verification, content: bytes) -> Verification:
 
 
 def _with_coq(verification: Verification, certificate: Any) -> Verification:
-    names, text = coq_export.theorems(certificate)
-    if (failure := coq_export.run(coq_export.library() + text, len(names))) is not None:
+    script = script_of(certificate)
+    if (failure := coq_compiler.run(script.text())) is not None:
         return Verification(False, rule="coq", reason=failure)
-    return replace(verification, coq=tuple(coq_export.THEOREMS[name] for name in names))
+    return replace(verification, coq=tuple(theorem.words for theorem in script.theorems))
 
 
 @progress.watched
@@ -260,7 +261,7 @@ def save_coq(certificate: Certificate | PathLike, path: PathLike) -> None:
     >>> certificate = exactssp.certify(exactssp.example("paper")).certificate
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     exactssp.save_coq(certificate, path := pathlib.Path(folder, "Paper.v"))
-    ...     "Theorem assumption" in path.read_text(encoding="utf-8")
+    ...     "Theorem all_proper" in path.read_text(encoding="utf-8")
     True
     """
     if not re.fullmatch(r"[A-Za-z_]\w*\.v", os.path.basename(path)):
@@ -268,7 +269,7 @@ def save_coq(certificate: Certificate | PathLike, path: PathLike) -> None:
     data = _as_data(certificate)
     if not (verdict := verify(data)).accepted:
         raise InputError(f"the certificate is rejected by the rule {verdict.rule}: {verdict.reason}")
-    text = coq_export.library() + coq_export.theorems(data)[1]
+    text = script_of(data).text()
     with writing(path) as file:
         file.write(text)
 

@@ -1,4 +1,4 @@
-(* Reads a certificate from standard input and prints one line: the verdict, a colon, and its details. *)
+(* Reads a certificate from standard input, and prints the verdict, a colon, and its details: a line for each theorem. *)
 
 open Json
 
@@ -8,14 +8,10 @@ let read_input () =
   Buffer.contents content
 
 let verdict () =
-  let part = field (parse (read_input ())) in
-  require (text (part "format") = "exactssp-certificate") "not an exactssp certificate";
-  require (List.mem (natural (part "version")) [ 1; 2 ]) "the version is not known here";
-  let claims = members (part "claims") in
-  require (claims <> []) "there is no claim";
-  let theorems, checks = List.split (List.map (Claims.check (Reading.model (part "model"))) claims) in
-  match List.find_opt (fun (_, is_met) -> not is_met) (List.concat checks) with
-  | None -> (0, "accepted: " ^ String.concat " " theorems)
+  let theorems = Claim.theorems (Claim.model_of (parse (read_input ()))) in
+  let broken { Claim.rules; _ } = List.find_opt (fun (_, is_met) -> not is_met) rules in
+  match List.find_map broken theorems with
+  | None -> (0, "accepted: " ^ String.concat "\n" (List.map (fun { Claim.words; _ } -> words) theorems))
   | Some (rule, _) -> (1, "rejected: " ^ rule)
 
 let () =
@@ -25,6 +21,7 @@ let () =
     try verdict () with
     | Malformed reason -> (2, "malformed: " ^ reason)
     | Out_of_memory | Stack_overflow -> (3, "exhausted: out of memory")
+    | Failure reason | Invalid_argument reason -> (4, "failed: " ^ reason)
     | Reading.Not_covered what -> (5, "not covered: " ^ what)
   in
   print_endline line;

@@ -33,18 +33,19 @@ let fraction =
   let read =
     memoized (fun text ->
         match String.split_on_char '/' text with
-        | [ top ] -> { Rules.qnum = integer top; qden = Z.one }
-        | [ top; bottom ] -> { Rules.qnum = integer top; qden = denominator bottom }
+        | [ top ] -> { Proved.qnum = integer top; qden = Z.one }
+        | [ top; bottom ] -> { Proved.qnum = integer top; qden = denominator bottom }
         | _ -> raise (Malformed "a number is not a fraction"))
   in
   fun item -> read (text item)
 
-type model = { rules : Rules.model; size : int; maximize : bool }
+(* [claims] are all that the certificate makes about the model. *)
+type model = { rules : Proved.Meaning.model; size : int; maximize : bool; claims : (string * Json.t) list }
 
 (* Rewards are negated, so that the rules speak of costs. *)
 let as_cost maximize item =
   let number = fraction item in
-  if maximize then { number with Rules.qnum = Z.neg number.Rules.qnum } else number
+  if maximize then { number with Proved.qnum = Z.neg number.Proved.qnum } else number
 
 let state size item =
   let i = natural item in
@@ -59,7 +60,8 @@ let grouped lengths entry =
   let rec collect first k later = if k < first then later else collect first (k - 1) (entry k :: later) in
   Array.map (fun length -> stop := !stop + length; collect (!stop - length) (!stop - 1) []) lengths
 
-let model section =
+let model certificate =
+  let section = field certificate "model" and claims = members (field certificate "claims") in
   let column key count read = array count read (field section key) in
   let size = length (field section "states") and maximize = boolean (field section "maximize") in
   let action_counts = column "action_counts" size natural in
@@ -68,9 +70,9 @@ let model section =
   let successors = column "successors" outcomes (state size) in
   let probabilities = column "probabilities" outcomes fraction in
   let costs = column "costs" outcomes (as_cost maximize) in
-  let outcome k = { Rules.next = successors.(k); probability = probabilities.(k); cost = costs.(k) } in
+  let outcome k = { Proved.Meaning.next = successors.(k); probability = probabilities.(k); cost = costs.(k) } in
   let actions = grouped action_counts (Array.get (grouped outcome_counts outcome)) in
-  { rules = { Rules.size; listed = Array.get actions }; size; maximize }
+  { rules = { Proved.Meaning.size; listed = Array.get actions }; size; maximize; claims }
 
 let per_state m read items = Array.get (array m.size read items)
 let naturals m = per_state m natural
@@ -96,3 +98,13 @@ let membership m listed = at_states m listed (fun _ -> true) false
 
 (* An empty set gets a member that is out of range, which the rule no-goal rejects. *)
 let some_member m listed = if Array.length listed = 0 then m.size else listed.(0)
+
+(* The first action that passes the test, if there is one. The rules confirm the choice. *)
+let first_action m test i =
+  let rec search u = function [] -> 0 | a :: others -> if test i a then u else search (u + 1) others in
+  search 0 (Proved.Meaning.actions m.rules i)
+
+(* The cheaper and the dearer side of a claim that has the keys lower and upper. *)
+let sides m read claim =
+  let lower = read (field claim "lower") and upper = read (field claim "upper") in
+  if m.maximize then (upper, lower) else (lower, upper)
