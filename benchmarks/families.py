@@ -3,6 +3,7 @@
 A family yields each state's actions, and an action is a cost with a list of (successor, chance in thousandths).
 """
 
+import itertools
 import math
 import random
 from collections import Counter
@@ -10,14 +11,14 @@ from collections import Counter
 STEPS = ((0, 1), (1, 0), (0, -1), (-1, 0))
 
 
-def _slippery(side, cost, is_wall=lambda x, y: False):
+def _slippery(side, cost, is_wall=lambda x, y: False, slips=((0, 800), (1, 100), (-1, 100))):
     def target(x, y, step):
         to_x, to_y = x + STEPS[step % 4][0], y + STEPS[step % 4][1]
         is_open = 0 <= to_x < side and 0 <= to_y < side and not is_wall(to_x, to_y)
         return to_x * side + to_y if is_open else x * side + y
 
     for x, y in (divmod(state, side) for state in range(side * side - 1)):
-        price, slips = cost(x, y), ((0, 800), (1, 100), (-1, 100))
+        price = cost(x, y)
         yield [(price, [(target(x, y, step + turn), chance) for turn, chance in slips]) for step in range(4)]
 
 
@@ -92,6 +93,26 @@ def tandem(size, rng):
             yield first + second + price, [(1, 0, 220), (*passed, rate), (0, -1, 330), (0, 0, 450 - rate)]
 
     return _two_queues(size, actions)
+
+
+def three_queues(size, rng):
+    """One server chooses among three queues at load 0.85, until all are empty."""
+    side = round(size ** (1 / 3))
+
+    def number(lengths, queue, change):
+        changed = [min(max(length + change * (k == queue), 0), side - 1) for k, length in enumerate(lengths)]
+        return side**3 - 1 - (changed[0] * side + changed[1]) * side - changed[2]
+
+    for lengths in list(itertools.product(reversed(range(side)), repeat=3))[:-1]:
+        cost = 3 * lengths[0] + 2 * lengths[1] + lengths[2]
+        arrivals = [(number(lengths, queue, 1), chance) for queue, chance in enumerate((120, 150, 190))]
+        yield [(cost, [*arrivals, (number(lengths, queue, -1), 540)]) for queue in range(3)]
+
+
+def drifting(size, rng):
+    """A walk on a grid with random costs that can be steered only a little, from one corner to the other."""
+    slips = ((0, 280), (1, 250), (-1, 250), (2, 220))
+    return _slippery(math.isqrt(size), lambda x, y: rng.randint(1, 9), slips=slips)
 
 
 def write_drn(path, family, size, seed=0):

@@ -26,6 +26,8 @@ PRIME_LIMIT = 2**50
 """Below this, a float quotient of two residues' product by the prime is off by less than 1."""
 
 _FEWEST_FOR_NUMPY = 12
+_SHARE_THAT_LEAKS = 1 / 16
+"""Of a dropped weight. The rest stays at its state, which is right for smooth solutions but alone is unstable."""
 
 _Number: TypeAlias = Any
 """A float, a residue or an exact rational. All numbers of one system are of one kind."""
@@ -83,7 +85,8 @@ class _Triangles(NamedTuple):
 class Factors:
     """A factored system whose k-th weight is `table[index[k]]`. With a `prime`, numbers are residues.
 
-    `order` stands in for `sparsity.coupled`.
+    `order` stands in for `sparsity.coupled`. Floats can be factored roughly, in any order and at little cost: weights
+    below the share `negligible` of their row are then dropped as they arise.
     """
 
     def __init__(
@@ -94,10 +97,11 @@ class Factors:
         leak: Array,
         prime: int | None = None,
         order: Groups | None = None,
+        negligible: float | None = None,
     ) -> None:
         self._sparsity, self._prime, self._order = sparsity, prime, order or sparsity.coupled
         self._system = _System(sparsity.begin, sparsity.end, sparsity.column, index, table, leak)
-        self._triangles = _Triangles(*_factor(self._system, self._order, sparsity.components.label, prime))
+        self._triangles = _Triangles(*_factor(self._system, self._order, sparsity.components.label, prime, negligible))
 
     @property
     def is_singular(self) -> bool:
@@ -240,9 +244,32 @@ def _is_faster_at_once(count: int) -> bool:
     return count >= _FEWEST_FOR_NUMPY
 
 
+@helper
+def _total_weight(current: _Row, later_count: int, outflow: float) -> float:
+    for column in current.earlier:
+        outflow += current.weight[column]
+    for slot in range(later_count):
+        outflow += current.weight[current.later[slot]]
+    return outflow
+
+
+@inner_helper
+def _drop_later_weights(current: _Row, later_count: int, least: float) -> tuple[int, float]:
+    """Keep the later columns whose weight is at least `least`. Returns their number, and the weight of the others."""
+    kept, dropped = 0, 0.0
+    for slot in range(later_count):
+        column = current.later[slot]
+        if current.weight[column] < least:
+            dropped += current.weight[column]
+        else:
+            current.later[kept] = column
+            kept += 1
+    return kept, dropped
+
+
 @kernel()
 def _factor(
-    system: _System, coupled: Groups, component: Indices, prime: int | None
+    system: _System, coupled: Groups, component: Indices, prime: int | None, negligible: float | None
 ) -> tuple[Indices, Indices, Indices, Array, Array]:
     """The fields of `_Triangles`, by elimination within each component of several states, row by row.
 
@@ -282,10 +309,16 @@ def _factor(
                 else:
                     later_count = _new_entry(current, row, other, weight, later_count)
 
+            if negligible is not None:
+                least = negligible * _total_weight(current, later_count, outflow)
+
             # Eliminate the earlier states, first to last. Their weights are the row's part of the lower factor.
             while earlier:
                 pivot = heappop(earlier)
                 share = weight_on[pivot]
+                if negligible is not None and share < least:
+                    outflow += _SHARE_THAT_LEAKS * share
+                    continue
                 columns[used], weights[used] = pivot, share
                 used += 1
                 outflow = _plus(outflow, _times(share, escape[pivot], prime), prime)
@@ -300,6 +333,10 @@ def _factor(
                         weight_on[other] = _plus(weight_on[other], weight, prime)
                     else:
                         later_count = _new_entry(current, row, other, weight, later_count)
+
+            if negligible is not None:
+                later_count, dropped = _drop_later_weights(current, later_count, least)
+                outflow += _SHARE_THAT_LEAKS * dropped
 
             # The pivot is the sum of all that remains. Divided by it, that is the row's part of the upper factor.
             total = outflow
