@@ -6,8 +6,11 @@ from exactssp import checker
 from exactssp.certificates.coq_export import (
     all_policies_proper,
     discounted,
+    ending,
     improper_policies_diverge,
+    margin,
     proper_policy_exists,
+    repair,
     values,
 )
 from exactssp.certificates.coq_export.script import Script, Writer
@@ -15,12 +18,15 @@ from exactssp.certificates.document import Certificate, Claims
 from exactssp.core.errors import InputError
 
 EXPORTERS: dict[str, Callable[[Writer, Claims], None]] = {
+    "ending": ending.export,
     "all_policies_proper": all_policies_proper.export,
     "proper_policy_exists": proper_policy_exists.export,
     "improper_policies_diverge": improper_policies_diverge.export,
     "values": values.export,
     "discounted": discounted.export,
     "enclosure of discounted": discounted.export_enclosure,
+    "margin": margin.export,
+    "repair": repair.export,
 }
 
 

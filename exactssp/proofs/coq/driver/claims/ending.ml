@@ -1,0 +1,15 @@
+(* The claim ending, which changes the model for the other claims. *)
+
+open Json
+open Reading
+open Proved.Ending
+
+let discount claim = fraction (field claim "discount")
+
+let read m claim =
+  Claim.proves "the other claims are about a model that ends, whose totals are the discounted totals of this one"
+    (check_ending m.rules (discount claim))
+
+let () =
+  Claim.register "ending" read;
+  Claim.register_change "ending" (fun m claim -> { m with rules = check_others_on m.rules (discount claim) })
