@@ -78,8 +78,7 @@ def an_enclosure_by_iteration(folder):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(estimates, "FEWEST_STATES_TO_ITERATE", 0)
         assert exactssp.verify(exactssp.enclose(model).certificate, model).accepted
-        patch.setattr(iterative, "_stabilized_gradients", lambda *_: None)
-        patch.setattr(estimates, "cheap_order", lambda *_: None)
+        patch.setattr(iterative, "_FAILURES_OF_PASSES", 0)
         assert exactssp.verify(exactssp.enclose(model, "1/100").certificate, model).accepted
 
 

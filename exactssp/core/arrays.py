@@ -26,7 +26,7 @@ Integers: TypeAlias = npt.NDArray[Any]
 Index = np.int32
 T = TypeVar("T", covariant=True)
 U = TypeVar("U")
-_SAMPLE_STRIDE = 31
+_SAMPLE_STRIDE, _MOST_TO_SEARCH_FOR = 31, 8
 
 
 def starts(lengths: npt.ArrayLike) -> Array:
@@ -50,6 +50,15 @@ def rows_of(start: Unsigned) -> Array:
         for position in range(start[row], start[row + 1]):
             rows[position] = row
     return rows
+
+
+@kernel()
+def _renumbered(index: Unsigned, numbers: Indices) -> Indices:
+    """`numbers[index]`, for which numpy would first make a wider copy of `index`."""
+    result = np.empty(len(index), Index)
+    for position in range(len(index)):
+        result[position] = numbers[index[position]]
+    return result
 
 
 def select_rows(start: Array, rows: Array) -> tuple[Array, Array]:
@@ -114,7 +123,7 @@ class Column(Generic[T]):
     def where(self, test: Callable[[T], bool]) -> Array:
         """A mask of the entries that pass `test`."""
         passes = np.fromiter(map(test, self.table), np.bool_, len(self.table))
-        return passes[self.index] if passes.any() else np.zeros(len(self), np.bool_)
+        return passes.take(self.index) if passes.any() else np.zeros(len(self), np.bool_)
 
     def replace(self, positions: Array, entries: "Column[T]") -> "Column[T]":
         """A copy with `entries` at `positions`."""
@@ -127,19 +136,22 @@ class Column(Generic[T]):
         if 16 * len(self) < len(self.table):  # so that the time does not depend on the rest of a long table
             kept, index = np.unique(self.index, return_inverse=True)
             return Column(index.astype(Index), tuple(map(self.table.__getitem__, kept.tolist())))
-        if mask_of(len(self.table), self.index[::_SAMPLE_STRIDE]).all():  # a sample usually meets every entry
-            return self
-        is_used = mask_of(len(self.table), self.index)
+        is_used = mask_of(len(self.table), self.index[::_SAMPLE_STRIDE])  # a sample usually meets nearly every entry
+        if len(missed := np.flatnonzero(~is_used)) <= _MOST_TO_SEARCH_FOR:
+            is_used[missed] = [(self.index == entry).any() for entry in missed.tolist()]
+        else:
+            is_used = mask_of(len(self.table), self.index)
         if is_used.all():
             return self
-        return Column(starts(is_used)[self.index], tuple(compress(self.table, is_used.tolist())))
+        return Column(_renumbered(self.index, starts(is_used)), tuple(compress(self.table, is_used.tolist())))
 
     def compact(self) -> "Column[T]":
         """The same entries over a table in which each is used and stands once."""
         used = self.used()
         distinct = Column.of(used.table)
         return Column(
-            used.index if len(distinct.table) == len(used.table) else distinct.index[used.index], distinct.table
+            used.index if len(distinct.table) == len(used.table) else _renumbered(used.index, distinct.index),
+            distinct.table,
         )
 
     def tolist(self) -> list[T]:

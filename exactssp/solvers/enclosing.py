@@ -27,9 +27,6 @@ from exactssp.solvers.screening import slack_signs
 from exactssp.solvers.solving import Solved, safe_part, solve_problem
 from exactssp.solvers.totals import policy_totals
 
-_FEWEST_STATES_TO_MIX = 300_000
-"""Below this, flows are too short to upset iteration, and a policy that keeps to one axis is cheaper to eliminate."""
-
 
 @dataclass(frozen=True, eq=False)
 class Enclosed:
@@ -71,7 +68,7 @@ def enclose_problem(
 
 
 def _optimal(problem: Problem, tolerance: Exact, discount: Exact | None) -> Enclosed | None:
-    graph, safe = problem.graph, safe_part(problem, mixes_ties=problem.graph.state_count >= _FEWEST_STATES_TO_MIX)
+    graph, safe = problem.graph, safe_part(problem)
     usable, unbounded, cycles = safe.usable, np.zeros(graph.state_count, np.bool_), list[Cycle]()
     try:
         found = _bracket_merged(problem, usable, safe.ending, tolerance, looks_for_offsets=False)

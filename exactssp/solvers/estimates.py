@@ -1,6 +1,5 @@
 """The values of one policy after another, in floats, each by the method that suits it."""
 
-import math
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -15,7 +14,7 @@ from exactssp.solvers.problem import Problem
 FEWEST_STATES_TO_ITERATE = 1_200
 """In one component. Fewer are eliminated in a few milliseconds, however they are coupled."""
 _PRECISION = 2.0**-50
-_WORK_PER_EDGE, _MOST_STEPS = 20_000, 20_000
+_WORK_PER_EDGE, _PATIENCE = 20_000, 200
 _NEARLY_THE_SAME = 1 / 128
 """A policy that differs at less than this share of the coupled states is eliminated in the same order."""
 
@@ -32,16 +31,16 @@ class Estimator:
         self._problem = problem
         self._method: Literal["try iterating", "iterate", "eliminate"] = "try iterating"
         self._factored: tuple[Sparsity, Factors] | None = None
-        self._prepared: tuple[Sparsity, IterativeSolver] | None = None
+        self._iterative = IterativeSolver(problem.probability.index, problem.float_probabilities)
         self._ordered: _Ordered | None = None
         self.work = 0
-        """About how many operations the last elimination took."""
+        """About how many operations the last estimate took."""
         self.error = 0.0
         """By how much the equations of the last estimate may be off, beyond rounding. 0 if it was not iterated."""
 
     def surely_stops(self, chain: Sparsity) -> bool:
         """Whether `chain` has no closed component. It is read off the work that its totals will need."""
-        return self._solver(chain).surely_stops if self.error else not chain.components.is_closed.any()
+        return self._iterative.surely_stops(chain) if self.error else not chain.components.is_closed.any()
 
     def totals(
         self, policy: Indices, chain: Sparsity, costs: Floats, tolerance: float, start: Floats | None = None
@@ -52,34 +51,27 @@ class Estimator:
             return np.zeros(len(policy))
         constants = np.where(stops, 0.0, costs[policy])
         may_iterate = tolerance and self._method != "eliminate"
-        if may_iterate and (was_iterated or np.diff(chain.components.start).max() >= FEWEST_STATES_TO_ITERATE):
+        if may_iterate and (was_iterated or _is_closely_coupled(chain)):
             start = np.zeros(len(policy)) if start is None else start
             tolerance = max(tolerance, _PRECISION * float(np.abs(start).max()))
             if (values := self._iterated(policy, chain, constants, start, tolerance)) is not None:
-                self.error = tolerance
+                self.error, self.work = tolerance, self._iterative.work
                 return values
         return self._factors(policy, chain).solve(constants)
-
-    def _solver(self, chain: Sparsity) -> IterativeSolver:
-        if self._prepared is None or self._prepared[0] is not chain:
-            problem = self._problem
-            self._prepared = chain, IterativeSolver(chain, problem.probability.index, problem.float_probabilities)
-        return self._prepared[1]
 
     def _iterated(
         self, policy: Indices, chain: Sparsity, constants: Floats, start: Floats, tolerance: float
     ) -> Floats | None:
-        """Try for about as long as eliminating a grid takes. Go on only if this chain is much harder to eliminate."""
-        solver = self._solver(chain)
+        """If this does not converge quickly, go on only where the chain is much harder to eliminate than a grid."""
         if self._method == "try iterating":
-            if (values := solver.solve(constants, start, tolerance, 40 + math.isqrt(len(start)) // 2)) is not None:
+            if (values := self._iterative.solve(chain, constants, start, tolerance)) is not None:
                 return values
             budget = _WORK_PER_EDGE * int((chain.end - chain.begin).sum())
             if (order := cheap_order(chain.edges, chain.components, budget)) is not None:
                 self._method, self._ordered = "eliminate", _Ordered(policy, order)
                 return None
             self._method = "iterate"
-        return solver.solve(constants, start, tolerance, _MOST_STEPS)
+        return self._iterative.solve(chain, constants, start, tolerance, _PATIENCE)
 
     def _factors(self, policy: Indices, chain: Sparsity) -> Factors:
         if self._factored is None or self._factored[0] is not chain:
@@ -98,3 +90,9 @@ class Estimator:
                 return order
         self._ordered = _Ordered(policy, chain.coupled)
         return chain.coupled
+
+
+def _is_closely_coupled(chain: Sparsity) -> bool:
+    """Whether it has a large component, or so many of some size that elimination would be the slower way."""
+    sizes = np.diff(chain.components.start).astype(np.float64)
+    return bool((sizes**2).sum() >= FEWEST_STATES_TO_ITERATE * max(FEWEST_STATES_TO_ITERATE, len(chain.begin) / 16))

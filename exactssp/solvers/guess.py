@@ -18,7 +18,7 @@ _NOISE = 2.0**-46
 """A change below this share of the terms that make it up may be rounding."""
 
 _SWEEPS_PER_ROUND, _SWEEPS_PER_ITERATED_ROUND = 6, 3
-_ROUGH = 2.0**-5
+_ROUGH = 2.0**-8
 """A policy that is still changing is evaluated to this share of the last change."""
 _ROUNDS_BEFORE_LEAPING, _FEW_STATES, _FIRST_REACH = 6, 16, 32
 _MOST_ROUNDS = 500
@@ -51,19 +51,18 @@ def _float_rows(problem: Problem) -> _FloatRows:
     )
 
 
-def likeliest_policy(problem: Problem, usable: Mask, targets: Mask, *, mixes_ties: bool = False) -> Indices:
+def likeliest_policy(problem: Problem, usable: Mask, targets: Mask) -> Indices:
     """A policy that stops at `targets` and where none can be reached, and elsewhere is most likely to near one.
 
-    A policy that is merely proper can take so long to end that its values overflow. To mix among equally likely
-    pairs heads straight for the targets, and not along one axis and then another, which suits iteration.
+    A policy that is merely proper can take so long to end that its values overflow.
     """
     distance, policy = problem.graph.paths_to(targets, usable)
-    _choose_likeliest_pairs(_float_rows(problem), usable, distance, policy, 2.0**-30 if mixes_ties else 0.0)
+    _choose_likeliest_pairs(_float_rows(problem), usable, distance, policy)
     return policy
 
 
 @kernel(writes=("policy",))
-def _choose_likeliest_pairs(rows: _FloatRows, usable: Mask, distance: Indices, policy: Indices, jitter: float) -> None:
+def _choose_likeliest_pairs(rows: _FloatRows, usable: Mask, distance: Indices, policy: Indices) -> None:
     """Wherever `policy` moves, make it take the usable pair that is most likely to lower `distance`."""
     pair_start, outcome_start, successor, kind, probabilities = rows
     for state in range(len(policy)):
@@ -75,7 +74,6 @@ def _choose_likeliest_pairs(rows: _FloatRows, usable: Mask, distance: Indices, p
             for outcome in range(outcome_start[pair], outcome_start[pair + 1]):
                 if UNREACHED < distance[successor[outcome]] < distance[state]:
                     chance += probabilities[kind[outcome]]
-            chance *= 1 + jitter * (np.sin(pair * 12.9898) + 1)
             if usable[pair] and chance > best:
                 best, policy[state] = chance, pair
 
@@ -94,7 +92,7 @@ def components_to_sweep(graph: Graph, usable: Mask, chain: Sparsity | None = Non
             start, outcomes = gather(chain.begin, chain.end)
             source, target = rows_of(start), graph.successor[outcomes]
         down, up = np.count_nonzero(target < source), np.count_nonzero(target > source)
-        if 5 * min(down, up) < 4 * max(down, up):
+        if chain is not None or 5 * min(down, up) < 4 * max(down, up):
             states = components.order[positions]
             key = paired(components.label[states], states if down > up else graph.state_count - states)
             components.order[positions] = states[np.argsort(key)]
@@ -126,9 +124,11 @@ def improve(
         values = estimator.totals(policy, chain, costs, max(tolerance / 2, roughness), values)
         is_rough, improved = estimator.error > tolerance / 2 and roughness > tolerance / 2, policy.copy()
         # More sweeps can save rounds, but only pay while they cost less than a round's evaluation.
-        affordable = 0 if estimator.error else estimator.work // len(graph.successor)
-        sweeps = min(_SWEEPS_PER_ROUND * round_number, 2 * _SWEEPS_PER_ROUND + affordable)
-        sweeps = _SWEEPS_PER_ITERATED_ROUND if estimator.error else max(sweeps, affordable // 4)
+        affordable = estimator.work // len(graph.successor)
+        if estimator.error:
+            sweeps = max(_SWEEPS_PER_ITERATED_ROUND, affordable // 12)
+        else:
+            sweeps = max(min(_SWEEPS_PER_ROUND * round_number, 2 * _SWEEPS_PER_ROUND + affordable), affordable // 4)
         negligible = max(tolerance, 2 * estimator.error)
         switches, change = _switch_to_better_pairs(rows, costs, components.groups, sweeps, negligible, values, improved)
         roughness = min(roughness * _ROUGH, change * _ROUGH) if not switches else min(roughness, change * _ROUGH)
@@ -143,7 +143,7 @@ def improve(
         now = Guess(improved, improved_chain, values)
         is_creeping = earlier_switches / 2 < switches < graph.state_count // _FEW_STATES
         if is_creeping and round_number >= next_leap:
-            if leap := _leap(problem, usable, costs, now, improved != policy, reach, estimator, tolerance):
+            if leap := _leap(problem, usable, costs, now, improved != policy, reach, estimator, negligible):
                 now, reach, patience = leap, 2 * reach, 1
             else:
                 reach, patience = max(reach // 4, _FIRST_REACH), patience * (4 if reach == _FIRST_REACH else 1)

@@ -64,18 +64,16 @@ class Safe(NamedTuple):
         return pairs, self.is_doomed.astype(np.int8) - unbounded
 
 
-def safe_part(problem: Problem, *, mixes_ties: bool = False) -> Safe:
+def safe_part(problem: Problem) -> Safe:
     """Set aside the states from which no policy is sure to end."""
     graph = problem.graph
-    ending = likeliest_policy(problem, graph.all_pairs, graph.is_goal, mixes_ties=mixes_ties)
+    ending = likeliest_policy(problem, graph.all_pairs, graph.is_goal)
     if not ((ending == STOP) & ~graph.is_goal).any():
         return Safe(graph.all_pairs, ending, np.zeros(graph.state_count, np.bool_), None)
     doomed_level = doomed_levels(graph, graph.all_pairs)
     is_doomed = doomed_level != UNREACHED
     usable = ~graph.pairs_into(is_doomed)
-    return Safe(
-        usable, likeliest_policy(problem, usable, graph.is_goal, mixes_ties=mixes_ties), is_doomed, doomed_level
-    )
+    return Safe(usable, likeliest_policy(problem, usable, graph.is_goal), is_doomed, doomed_level)
 
 
 def _optimal(problem: Problem, discount: Exact | None) -> Solved:
