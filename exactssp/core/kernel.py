@@ -9,6 +9,7 @@ To write a kernel:
   the top level of a module. Return arrays and numbers, alone or in a plain tuple.
 - Annotate arrays of positions, be they parameters or fields, as `Unsigned`.
 - Let only unsigned integers wrap around: the compiler assumes that signed ones never do.
+- Index `plain` arrays in a loop that small models spend much time in.
 - If it can take far longer than a few passes over its arrays, call `checkpoint` in an outer loop.
 - See that a workload in tests/test_kernels.py runs it.
 """
@@ -24,7 +25,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Annotated, Any, Generic, NamedTuple, ParamSpec, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Generic, NamedTuple, ParamSpec, TypeAlias, TypeVar, cast
 
 import numpy as np
 import numpy.typing as npt
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
 
 P = ParamSpec("P")
 R = TypeVar("R")
+T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., object])
 
 _LAYOUT_FLAGS = 0x1 | 0x2 | 0x100
@@ -52,13 +54,15 @@ class _Helper(NamedTuple):
 
 
 _unregistered_helpers: list[_Helper] = []
+_helpers: set[Callable[..., object]] = set()
 _compiler_lock = threading.Lock()
 _deadline: ContextVar[float] = ContextVar("deadline", default=math.inf)
 """The thread's processor time at which the kernel that is being interpreted gives up."""
 
 
 def helper(function: F) -> F:
-    """Let kernels call `function`. Keep it in their file, since numba's cache watches no other."""
+    """Let kernels call `function`. Those of another file import it by its name."""
+    _helpers.add(function)
     _unregistered_helpers.append(_Helper(function, function, manages_memory=True))
     return function
 
@@ -75,10 +79,46 @@ def compiled_as(body: Callable[..., object]) -> Callable[[F], F]:
     """An `inner_helper` for which compiled code runs `body`. The two must give the same bits."""
 
     def declare(function: F) -> F:
+        _helpers.add(function)
         _unregistered_helpers.append(_Helper(function, body, manages_memory=False))
         return function
 
     return declare
+
+
+def _plain(item: Any) -> Any:
+    if isinstance(item, tuple):
+        return type(item)(*map(_plain, item))
+    return item.data if isinstance(item, np.ndarray) and not item.dtype.hasobject else item
+
+
+def plain(arrays: T) -> T:
+    """An array, or a named tuple of them, whose entries the interpreter reads and writes about three times as fast.
+
+    It can only be indexed, sliced and iterated over. Its entries are Python's numbers, so nothing wraps around and a
+    division by 0 raises. Compiled code gets the arrays themselves.
+    """
+    return cast(T, _plain(arrays))
+
+
+_unregistered_helpers.append(_Helper(plain, lambda arrays: arrays, manages_memory=True))
+
+
+def _borrowed_files(function: Callable[..., object]) -> list[str]:
+    """The other files whose helpers a kernel can reach. numba's cache watches only the kernel's own."""
+    found, waiting = {function.__code__.co_filename}, [function]
+    while waiting:
+        for item in waiting.pop().__globals__.values():
+            if inspect.isfunction(item) and item in _helpers and item.__code__.co_filename not in found:
+                found.add(item.__code__.co_filename)
+                waiting.append(item)
+    return sorted(found - {function.__code__.co_filename, __file__})
+
+
+@compiled_as(lambda integer: np.int64(integer))
+def signed(integer: Any) -> int:
+    """An integer that may go below 0. The interpreter gets Python's own, which is its fastest."""
+    return int(integer)
 
 
 class _OutOfTimeError(Exception):
@@ -113,8 +153,9 @@ class _Variant:
             return self.account.time_until_loading(size)
         return self.account.time_until_compiling(size)
 
-    def update_tally(self) -> None:
-        """Tell later runs what this one has spent."""
+    def charge(self, seconds: float) -> None:
+        """Count time without machine code, and tell later runs what this one has spent."""
+        self.account.charge(seconds)
         untallied = self.account.seconds - self.seconds_tallied
         if self.machine_code is not None and untallied >= NOTICEABLE_SECONDS:
             self.seconds_tallied = self.account.seconds
@@ -144,6 +185,21 @@ class Kernel(Generic[P, R]):
             self._seek_machine_code(args, variant)
         return self._run_machine_code(args, variant.run)
 
+    @contextmanager
+    def unless_interpreted(self, example: Sequence[object], size: int) -> Iterator[bool]:
+        """Whether a call of `size` bytes, with arguments of the types of `example`, would run machine code.
+
+        If not, the block may reach its end by a method that suits the interpreter better. Its time then counts as this
+        kernel's, so that the kernel is still compiled once that pays.
+        """
+        variant = self._variant_for(example)
+        while variant.run is None and not variant.patience(size):
+            self._seek_machine_code(example, variant)
+        began = time.thread_time()
+        yield variant.run is not None
+        if variant.run is None:
+            variant.charge(time.thread_time() - began)
+
     def _written_arrays(self, arguments: Iterable[object]) -> list[npt.NDArray[Any]]:
         return _arrays_in(itertools.compress(arguments, self._is_written))
 
@@ -164,8 +220,7 @@ class Kernel(Generic[P, R]):
             raise
         finally:
             _deadline.reset(token)
-            variant.account.charge(time.thread_time() - began)
-            variant.update_tally()
+            variant.charge(time.thread_time() - began)
 
     def _seek_machine_code(self, arguments: Sequence[object], variant: _Variant) -> None:
         """Take the next step: ask the cache, or if that has been done, compile."""
@@ -176,7 +231,9 @@ class Kernel(Generic[P, R]):
             Account.is_numba_started = True
             if variant.machine_code is None:
                 prepared = self._prepare(arguments, is_compiled=True)
-                code = machine_code.MachineCode(self._function, self._annotations, prepared)
+                code = machine_code.MachineCode(
+                    self._function, self._annotations, prepared, _borrowed_files(self._function)
+                )
                 variant.account.seconds_elsewhere = code.tally()
                 variant.run, variant.machine_code = code.load(), code
             elif has_asked and variant.run is None:
@@ -197,7 +254,7 @@ class Kernel(Generic[P, R]):
 
     def _run_machine_code(self, arguments: Sequence[object], run: Callable[..., R]) -> R:
         """Machine code reads each array as the type that it was compiled for, so it needs no views."""
-        if not all(array.flags.writeable for array in self._written_arrays(arguments)):
+        if any(self._is_written) and not all(array.flags.writeable for array in self._written_arrays(arguments)):
             raise ValueError("a kernel cannot write to a read-only array")
         with _ctrl_c_postponed():
             return run(*arguments)

@@ -1,5 +1,6 @@
 """All that touches numba: loading a kernel from its cache, and compiling one. Importing this takes a while."""
 
+import linecache
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -8,12 +9,14 @@ from typing import Any
 
 import numba
 import numba.extending
+from llvmlite import ir
 from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 
 from exactssp.core import progress
+from exactssp.core.double_words import multiply_add
 
 _SECONDS_PER_MARK = 0.01
 
@@ -34,11 +37,17 @@ class MachineCode:
     """
 
     def __init__(
-        self, function: Callable[..., Any], annotations: Iterable[object], arguments: Sequence[object]
+        self,
+        function: Callable[..., Any],
+        annotations: Iterable[object],
+        arguments: Sequence[object],
+        borrowed_files: Iterable[str] = (),
     ) -> None:
         # The cache is a file named after the function, which refers to tuple classes by name and to fields by
         # position. So each layout gets its own file: an older one would fail to load, or mix up the fields.
-        function.__qualname__ = f"{function.__name__}_{_digest(_tuple_layouts(annotations))}"
+        # So does each version of the helpers that it borrows.
+        texts = [*_tuple_layouts(annotations), *(text for file in borrowed_files for text in linecache.getlines(file))]
+        function.__qualname__ = f"{function.__name__}_{_digest(texts)}"
         self._function, self._signature = function, tuple(map(numba.typeof, arguments))
         self._owner: object = None  # the code lives as long as this does
         self._cache: _Cache | None = None
@@ -80,6 +89,24 @@ def register(called: Callable[..., object], body: Callable[..., object], manages
     """Let compiled code run `body` where it calls `called`."""
     options = {"error_model": "numpy", "forceinline": True, "_nrt": manages_memory}
     numba.extending.overload(called, jit_options=options, strict=False)(lambda *_: body)
+
+
+@numba.extending.type_callable(multiply_add)  # type: ignore[untyped-decorator]
+def _type_of_multiply_add(_: object) -> Callable[..., object]:
+    return lambda high, low, left, right: numba.types.UniTuple(numba.int64, 2)
+
+
+@numba.extending.lower_builtin(multiply_add, *[numba.types.Integer] * 4)  # type: ignore[untyped-decorator]
+def _build_multiply_add(context: Any, builder: Any, signature: Any, arguments: Sequence[Any]) -> Any:
+    word, double = ir.IntType(64), ir.IntType(128)
+    high, low, left, right = (
+        context.cast(builder, argument, kind, numba.int64)
+        for argument, kind in zip(arguments, signature.args, strict=True)
+    )
+    total = builder.or_(builder.shl(builder.zext(high, double), double(64)), builder.zext(low, double))
+    total = builder.add(total, builder.mul(builder.sext(left, double), builder.sext(right, double)))
+    halves = [builder.trunc(builder.lshr(total, double(64)), word), builder.trunc(total, word)]
+    return context.make_tuple(builder, signature.return_type, halves)
 
 
 def _digest(texts: Iterable[str]) -> str:

@@ -7,6 +7,7 @@ operation, rules out overflow.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import gmpy2
@@ -56,7 +57,8 @@ def _require_room(count: float, *factors: OneOrMany) -> None:
 
 def narrowed(integers: Integers) -> Integers:
     """The same integers in machine words, if they fit."""
-    return integers.astype(np.int64) if magnitude(integers) < _MACHINE_LIMIT else integers
+    is_short = _bytes_each(integers) <= 8 and magnitude(integers) < _MACHINE_LIMIT  # the sample spares long ones a pass
+    return np.fromiter(map(int, integers.tolist()), np.int64, len(integers)) if is_short else integers
 
 
 def _is_machine(integers: OneOrMany) -> bool:
@@ -111,7 +113,8 @@ class Rationals:
                 return Rationals(objects(numerators), objects(denominators))
         factors = {denominator: common // denominator for denominator in set(denominators)}
         require_memory(sum(map(gmpy2.bit_length, numerators)) / 8 + (len(sizes) * common.bit_length() - sum(sizes)) / 8)
-        return Rationals(narrowed(objects(numerators) * objects(map(factors.__getitem__, denominators))), common)
+        tops, scales = objects(numerators), objects(map(factors.__getitem__, denominators))
+        return Rationals(narrowed(np.multiply(tops, scales, out=tops, where=scales != 1)), common)
 
     @staticmethod
     def joined(parts: Sequence["Rationals"]) -> "Rationals":
@@ -132,7 +135,7 @@ class Rationals:
 
     def terms(self, position: int) -> tuple[Exact, Exact]:
         """One entry's numerator and denominator, as stored."""
-        return mpz(self.numerators[position]), self.denominators if self.is_shared else self.denominators[position]
+        return mpz(self.numerators.item(position)), self.denominators if self.is_shared else self.denominators[position]
 
     def __getitem__(self, position: int) -> Exact:
         return mpq(*self.terms(position))
@@ -168,18 +171,19 @@ class Rationals:
         return Rationals(_times(self.numerators, other.numerators), self.denominators * other.denominators)
 
     def __add__(self, other: "Rationals") -> "Rationals":
+        return self._combined(other, np.add)
+
+    def __sub__(self, other: "Rationals") -> "Rationals":
+        return self._combined(other, np.subtract)
+
+    def _combined(self, other: "Rationals", operation: np.ufunc) -> "Rationals":
         if not (self.is_shared and other.is_shared and _is_machine(self.numerators) and _is_machine(other.numerators)):
             for terms in (self, other):
                 terms.require_room(2)
         common = _lcm(self.denominators, other.denominators)
-        total = _times(self.numerators, common // self.denominators) + _times(
-            other.numerators, common // other.denominators
-        )
+        total = operation(*(_times(terms.numerators, common // terms.denominators) for terms in (self, other)))
         # Two terms below the limit cannot wrap, but their sum must be below it too to stay a machine integer.
         return Rationals(_wide(total) if _is_machine(total) and magnitude(total) >= _MACHINE_LIMIT else total, common)
-
-    def __sub__(self, other: "Rationals") -> "Rationals":
-        return self + -other
 
     def over_row_denominators(self, start: Indices) -> tuple[Integers, OneOrMany]:
         """The numerators over one denominator for each row, and those denominators. No row is empty."""
@@ -198,7 +202,7 @@ class Rationals:
             terms = _wide(terms)
         return Rationals(np.add.reduceat(terms, start[:-1]) if len(terms) else terms, common)
 
-    @property
+    @cached_property
     def longest_bits(self) -> int:
         """About the most bits that an entry has."""
         bottom = self.denominators if self.is_shared else self.denominators.max(initial=1)

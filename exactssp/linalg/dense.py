@@ -36,7 +36,7 @@ def solve_dense(system: IntegerSystem) -> tuple[Integers, Exact]:
 
     size = len(system.diagonal)
     require_memory(size * (system.matrix_bits + system.constant_bits) + 200 * size**2)
-    matrix = np.diag(system.diagonal)
+    matrix = np.diag(system.diagonal.astype(object))
     np.subtract.at(matrix, (rows_of(system.start), system.column), system.weight)
     left, right = (fmpz_mat(size, part.size // size, list(map(int, part.flat))) for part in (matrix, system.constants))
     numerators, denominator = cast(fmpq_mat, left.solve(right)).numer_denom()

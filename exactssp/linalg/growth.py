@@ -15,25 +15,24 @@ _LARGEST_GROWING_COMPONENT = 24
 """The determinant of a larger one may be far below its diagonal's product. `lifting` makes its own forecast."""
 
 
-class Rows(NamedTuple):
-    """The equations scales_i x_i = … + Σ weights_k x_columns[k], for k from `bounds[i]` up to `bounds[i + 1]`.
+class Outline(NamedTuple):
+    """The equations pivots_i x_i = … + Σ weights_k x_columns[k], for k from `bounds[i]` up to `bounds[i + 1]`.
 
-    Component c consists of `order[component_start[c]:component_start[c + 1]]`, and depends on earlier ones only.
+    Component c has the rows from `component_start[c]` up to the next start. Only weights on earlier ones are listed.
     """
 
     bounds: Sequence[int]
     columns: Sequence[int]
     weights: Sequence[Exact]
-    scales: Sequence[Exact]
-    order: Sequence[int]
+    pivots: Sequence[Exact]
     component_start: Sequence[int]
 
 
 class Growth:
-    """Watches `denominators` fill up, component by component. Short solutions never pay for a forecast."""
+    """Watches `denominators` grow, component by component. Short solutions never pay for a forecast."""
 
-    def __init__(self, rows: Rows, denominators: Sequence[Exact | None]) -> None:
-        self._rows, self._denominators = rows, denominators
+    def __init__(self, outline: Outline, denominators: Sequence[Exact]) -> None:
+        self._outline, self._denominators = outline, denominators
         self._held = self._expected = 0.0
         self._next_check, self._next_forecast = limits.UNCHECKED_BYTES, 4.0 * limits.UNCHECKED_BYTES
 
@@ -52,23 +51,16 @@ class Growth:
 
     def _bytes_to_come(self) -> float:
         """A state inherits the longest denominator among its successors, and multiplies a long one by its pivot."""
-        bounds, columns, _, _, order, component_start = self._rows
-        bits = [0.0 if known is None else known.bit_length() for known in self._denominators]
-        total = 0.0
+        bounds, columns, weights, pivots, component_start = self._outline
+        bits, total = [float(known.bit_length()) for known in self._denominators], 0.0
         for low, high in pairwise(component_start):
-            members = order[low:high]
-            if self._denominators[members[0]] is not None:
+            if low < len(bits):
                 continue
-            length = max(bits[column] for row in members for column in columns[bounds[row] : bounds[row + 1]])
-            if length >= _LONG_BITS and len(members) <= _LARGEST_GROWING_COMPONENT:
-                length += sum(map(self._pivot_bits, members))
-            for row in members:
-                bits[row] = length
-            total += length * (len(members) + 1) / 8  # a numerator for each, and one denominator
+            entries, size = slice(bounds[low], bounds[high]), high - low
+            length = max(map(bits.__getitem__, columns[entries]), default=0.0)
+            if length >= _LONG_BITS and size <= _LARGEST_GROWING_COMPONENT:
+                cancelled = math.gcd(pivots[low], *weights[entries]) if size == 1 else 1
+                length += math.log2(math.prod(map(int, pivots[low:high])) // cancelled)
+            bits += [length] * size
+            total += length * (size + 1) / 8  # a numerator for each, and one denominator
         return total
-
-    def _pivot_bits(self, row: int) -> float:
-        bounds, columns, weights, scales, *_ = self._rows
-        entries = range(bounds[row], bounds[row + 1])
-        pivot = scales[row] - sum(weights[entry] for entry in entries if columns[entry] == row)
-        return math.log2(pivot // math.gcd(pivot, *(weights[entry] for entry in entries if columns[entry] != row)))

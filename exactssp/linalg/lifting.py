@@ -1,14 +1,12 @@
 """The exact solution of an integer system by p-adic lifting (Dixon's method).
 
-Factor once modulo a prime p. Each substitution then yields one more base-p digit of every unknown, in
-machine arithmetic and whatever the system's condition number. Continued fractions recover the common
-denominator, and lifting stops as soon as a size bound proves that the candidate solves the system.
+Factor once modulo a prime p. Each substitution then yields one more base-p digit of every unknown, in machine
+arithmetic and whatever the system's condition number. Continued fractions recover the common denominator. Only a few
+unknowns are built from their digits, and the equations give the rest. Lifting stops as soon as a size bound proves that
+the candidate solves the system.
 """
 
 import math
-from collections.abc import Iterator
-from functools import cache
-from itertools import count
 from typing import NamedTuple
 
 import gmpy2
@@ -16,64 +14,63 @@ import numpy as np
 from gmpy2 import mpfr, mpz
 
 from exactssp.core import limits, progress
-from exactssp.core.arrays import Index, Integers
+from exactssp.core.arrays import Integers
 from exactssp.core.numbers import Exact
-from exactssp.core.rationals import boxed, magnitude
-from exactssp.linalg.elimination import PRIME_LIMIT, Factors, Sparsity
-from exactssp.linalg.integer_system import IntegerSystem, SplitWeights
+from exactssp.core.rationals import magnitude, narrowed
+from exactssp.linalg import digits_by_factors, digits_by_inverse
+from exactssp.linalg.digits import Digits
+from exactssp.linalg.integer_system import IntegerSystem
+from exactssp.linalg.reconstruction import SURPRISE_BITS, fractions_of
+from exactssp.linalg.unrolling import Unrolling
 
-_SURPRISE_BITS = 32
-"""A partial quotient this long is unlikely by chance, so its convergent is worth testing."""
-
-WORK_BEFORE_FORECAST, WORK_BEFORE_REFUSAL = 10**8, 10**9
+WORK_BEFORE_FORECAST, WORK_BEFORE_REFUSAL = 2 * 10**6, 10**9
 """In products of machine words. A solution that a few seconds find is never refused for what it might have been."""
 
-_WORK_PER_STATE = 20
-_NUMERATOR_BYTES_PER_STEP = 6
-"""A numerator has half of the digits as a rule, and at worst all."""
-_DIGITS_AT_ONCE = 2**18
-_SHORTEST_ROWS_TO_SPLIT = 8
-_LEADING_BITS = 1024
-_divide = np.frompyfunc(gmpy2.f_divmod, 2, 2)
-
-
-@cache
-def prime(number: int) -> int:
-    """The primes below PRIME_LIMIT, downwards, starting away from any number that a model would favour."""
-    return int(gmpy2.prev_prime(prime(number - 1) if number else PRIME_LIMIT - 3**25))
+_WORK_AT_ONCE, _WORK_PER_BIT_TRIED = 2 * 10**7, 1_000
+"""The second is several times what a search for the denominator takes, for each bit of the modulus."""
+_FIRST_WORK = 10**6
+_MOST_MIXED, _MIXING_BITS = 256, 13
 
 
 def lift(system: IntegerSystem) -> tuple[Integers, Exact]:
-    """The solution, as numerators and one denominator. The matrix is a nonsingular M-matrix with no empty row."""
-    start, column, weight, diagonal, constants = system
-    sparsity = Sparsity(start[:-1], start[1:], column)
-    leak = diagonal - np.add.reduceat(weight, start[:-1])
-    for base in map(prime, count()):
-        residues = (weight % base).astype(np.int64), (leak % base).astype(np.int64)
-        factors = Factors(sparsity, np.arange(len(weight), dtype=column.dtype), *residues, base)
-        if not factors.is_singular:
-            break
-    norm, largest_constant = magnitude(2 * diagonal - leak), magnitude(constants)
-    stream, size = _digit_stream(system, factors, base, norm), len(diagonal)
-    step_work = factors.entry_count + len(weight) * (1 + norm.bit_length() // 64) + _WORK_PER_STATE * size
-    digits: list[Integers] = []
-    forecast: _Forecast | None = None
+    """The solution, as numerators and one denominator."""
+    system = system._replace(constants=narrowed(system.constants))
+    if digits_by_inverse.suits(system):
+        with digits_by_factors.is_compiled(system) as is_compiled:
+            if not is_compiled:
+                return _lift_from(system, digits_by_inverse.DigitsByInverse(system), WORK_BEFORE_REFUSAL)
+    return _lift_from(system, digits_by_factors.DigitsByFactors(system), WORK_BEFORE_FORECAST)
+
+
+def _lift_from(system: IntegerSystem, source: Digits, work_before_forecast: int) -> tuple[Integers, Exact]:
+    """The same, from a source of digits. At first the length of the solution is only bounded, and not estimated."""
+    found, size, digit_bits = _Expansion(system, source), source.size, math.log2(source.base)
+    forecast, is_estimated = _forecast(system, _diagonal_bits(system), digit_bits), False
     while True:
-        wanted = len(digits) + 1 + len(digits) // 4
-        if forecast is None and wanted * step_work > WORK_BEFORE_FORECAST:
-            forecast = _forecast(system, sparsity, leak)
-        if forecast is not None and len(digits) < forecast.steps:
-            wanted = min(wanted, forecast.steps)
-            if wanted * step_work > WORK_BEFORE_REFUSAL:
-                limits.require_answer_size(size * forecast.bits / 8)
-                _require_steps(forecast.steps, len(digits), size, step_work)
-        _require_steps(wanted, len(digits), size, step_work)
-        while len(digits) < wanted:
-            fraction = len(digits) / forecast.steps if forecast and len(digits) < forecast.steps else None
-            progress.report(f"solving {size:,} coupled states exactly: {15 * len(digits):,} digits", fraction)
-            digits.append(next(stream))
-        if solution := _recover(digits, base, norm, largest_constant):
+        wanted = _next_attempt(found.length, forecast.steps, source.work, digit_bits)
+        if not is_estimated and wanted * source.work > work_before_forecast:
+            forecast, is_estimated = _forecast(system, _determinant_bits(system), digit_bits), True
+            continue
+        if found.length < forecast.steps and wanted * source.work > WORK_BEFORE_REFUSAL:
+            limits.require_answer_size(size * forecast.bits / 8)
+            found.require_room(forecast.steps)
+        found.require_room(wanted)
+        while found.length < wanted:
+            fraction = found.length / forecast.steps if found.length < forecast.steps else None
+            decimals = int(found.length * math.log10(source.base))
+            progress.report(f"solving {size:,} coupled states exactly: {decimals:,} digits", fraction)
+            found.extend(min(wanted - found.length, 1 + _WORK_AT_ONCE // source.work))
+        if solution := found.solution():
             return solution
+
+
+def _next_attempt(done: int, expected: int, step_work: int, digit_bits: float) -> int:
+    """The number of digits at which to look for the solution next. Where looking is dear beside lifting, it is rare."""
+    growth = 1 / 4 + _WORK_PER_BIT_TRIED * digit_bits / step_work
+    wanted = done + 1 + int(done * growth) + (0 if done else _FIRST_WORK // step_work)
+    if done >= expected:
+        return done + 1 + done // 4
+    return expected if wanted * (1 + growth / 2) >= expected else wanted
 
 
 class _Forecast(NamedTuple):
@@ -83,163 +80,69 @@ class _Forecast(NamedTuple):
     steps: int
 
 
-def _forecast(system: IntegerSystem, sparsity: Sparsity, leak: Integers) -> _Forecast:
-    """By Cramer's rule the denominator divides the determinant, which elimination in floats estimates."""
-    diagonal = system.diagonal * mpfr(1)
-    shares = (system.weight / np.repeat(diagonal, np.diff(system.start))).astype(np.float64)
-    factors = Factors(sparsity, np.arange(len(shares), dtype=Index), shares, (leak / diagonal).astype(np.float64))
-    lost_bits = np.log2(np.nan_to_num(factors.inverse_pivots, nan=1).clip(min=1)).sum()
-    determinant_bits = max(float(sum(map(gmpy2.log2, diagonal)) - lost_bits), 0)
+def _forecast(system: IntegerSystem, determinant_bits: float, digit_bits: float) -> _Forecast:
+    """By Cramer's rule the denominator divides the determinant."""
     bits = determinant_bits + system.constant_bits
-    return _Forecast(bits, 4 + int((bits + determinant_bits) / math.log2(prime(0))))
+    return _Forecast(bits, 2 + int((bits + determinant_bits + _MIXING_BITS + 2 * SURPRISE_BITS) / digit_bits))
 
 
-def _require_steps(steps: int, done: int, size: int, step_work: int) -> None:
-    """Raise `BudgetError` unless there is time for `steps` in all, and room for their digits and the numerators."""
-    limits.require_operations(steps * step_work)
-    limits.require_memory(size * (8 * (steps - done) + _NUMERATOR_BYTES_PER_STEP * steps))
+def _diagonal_bits(system: IntegerSystem) -> float:
+    """The length of the diagonal's product, which is at least the determinant."""
+    diagonal = system.diagonal
+    return float(sum(map(gmpy2.log2, diagonal)) if diagonal.dtype == object else np.log2(diagonal).sum())
 
 
-def _digit_stream(system: IntegerSystem, factors: Factors, base: int, norm: Exact) -> Iterator[Integers]:
-    """The solution's base-p digits, lowest first. `norm` bounds the sum of the magnitudes in a row of the matrix.
-
-    The *carry* is what the digits so far leave of the constants, divided by the power of p that they have reached.
-    """
-    start, column, weight, diagonal, constants = system
-    # The carry never exceeds the norm by more than 2. If that fits a word, the terms that make it may wrap
-    # around, since multiplying by the inverse of p modulo 2^64 divides a multiple of p exactly.
-    fits = norm < 2**62
-    if fits:
-        weight, diagonal = weight.astype(np.int64), diagonal.astype(np.int64)
-    split = None if fits or len(weight) < _SHORTEST_ROWS_TO_SPLIT * len(diagonal) else SplitWeights(system)
-    inverse = np.uint64(pow(base, -1, 2**64)).astype(np.int64)
-    carry = np.zeros_like(diagonal)
-    for constant_digit in _expansion(constants, base):
-        carry = carry + constant_digit
-        digit = factors.solve((carry % base).astype(np.int64, copy=False))
-        yield digit
-        inflow = np.add.reduceat(weight * digit[column], start[:-1]) if split is None else split.times(digit)
-        carry = carry - diagonal * digit + inflow
-        carry = carry * inverse if fits else carry // base
+def _determinant_bits(system: IntegerSystem) -> float:
+    """The length of the determinant, as elimination in floats estimates it."""
+    diagonal = system.diagonal * mpfr(1) if system.diagonal.dtype == object else system.diagonal
+    shares = (system.weight / np.repeat(diagonal, np.diff(system.start))).astype(np.float64)
+    factors = system.factors(shares, (system.leak / diagonal).astype(np.float64))
+    lost_bits = np.log2(np.nan_to_num(factors.triangles.inverse_pivot, nan=1).clip(min=1)).sum()
+    return max(_diagonal_bits(system) - float(lost_bits), 0)
 
 
-def _expansion(integers: Integers, base: int) -> Iterator[Integers]:
-    """The base-p digits of an array of integers, lowest first, with the signs of the integers."""
+class _Expansion:
+    """The digits so far of the seeds, and of a sum of multiples of many unknowns, which has nearly their denominator."""
 
-    def split(part: Integers, length: int) -> Iterator[Integers]:
-        if length == 1:
-            yield part.astype(np.int64)
-        else:
-            high, low = _divide(part, boxed(base) ** (length // 2))
-            yield from split(low, length // 2)
-            yield from split(high, length - length // 2)
+    def __init__(self, system: IntegerSystem, source: Digits) -> None:
+        self._source, self._unrolling = source, Unrolling(system, source.base)
+        self._norm, self._largest_constant = magnitude(2 * system.diagonal - system.leak), magnitude(system.constants)
+        self._stride = 1 + source.size // _MOST_MIXED
+        self._multiples = 1 + np.arange(0, source.size, self._stride) ** 2 % 1009 % (2**_MIXING_BITS // _MOST_MIXED - 1)
+        self._of_seeds: list[Integers] = []
+        self._of_sum: list[Integers] = []
+        self.length = 0
 
-    limits.require_memory(2 * len(integers) * magnitude(integers).bit_length() / 8)
-    signs = np.sign(integers).astype(np.int64)
-    for digit in split(np.abs(integers), 1 + magnitude(integers).bit_length() // (base.bit_length() - 1)):
-        yield signs * digit
-    while True:
-        yield np.zeros_like(signs)
+    def require_room(self, length: int) -> None:
+        """Raise `BudgetError` unless there is time for this many digits in all, and room for them and the numerators."""
+        source = self._source
+        limits.require_operations(length * source.work)
+        numerator_bytes = length * source.base.bit_length() / 8  # half as much as a rule
+        limits.require_memory(
+            8 * len(self._unrolling.seeds) * (2 * length - self.length) + source.size * numerator_bytes
+        )
 
+    def extend(self, count: int) -> None:
+        digits = self._source.take(count)
+        self._of_seeds.append(digits[:, self._unrolling.seeds])
+        self._of_sum.append(digits[:, :: self._stride] @ self._multiples)
+        self.length += count
 
-def _assemble(digits: Integers, base: int) -> Integers:
-    """The integers whose base-p digits are the columns of `digits`."""
-    parts, power = digits.astype(object), boxed(base)
-    while len(parts) > 1:
-        highs, parts = parts[1::2], parts[::2].copy()
-        parts[: len(highs)] += highs * power
-        power = power * power
-    return np.asarray(parts[0], object)
-
-
-def _recover(digits: list[Integers], base: int, norm: Exact, largest_constant: Exact) -> tuple[Integers, Exact] | None:
-    """The solution, if these digits determine it. A few sample unknowns suggest the denominator first."""
-    modulus, size = mpz(base) ** len(digits), len(digits[0])
-    sample = np.arange(0, size, 1 + size // 6)
-    denominator = mpz(1)
-    residues = _assemble(np.array([digit[sample] for digit in digits]), base)
-    if (found := _clear_denominators(residues, modulus, denominator)) is None:
+    def solution(self) -> tuple[Integers, Exact] | None:
+        """The solution, if the digits so far determine it."""
+        base = self._source.base
+        if (found := fractions_of(np.concatenate(self._of_sum)[:, np.newaxis], base, mpz(1))) is None:
+            return None
+        # With the denominator known, about half of the digits determine a numerator.
+        enough = 2 + (self._residual_bound(*found).bit_length() + SURPRISE_BITS) // (base.bit_length() - 1)
+        self._of_seeds = [digits := np.concatenate(self._of_seeds)]
+        for length in sorted({min(enough, self.length), self.length}):
+            modulus, seeds = mpz(base) ** length, fractions_of(digits[:length], base, found[1])
+            candidate = seeds and self._unrolling.numerators(*seeds, modulus)
+            # A·numerators − denominator·b is a multiple of the modulus, so if it is smaller it is zero.
+            if candidate and self._residual_bound(*candidate) < modulus:
+                return candidate
         return None
-    numerators, denominator = found
-    # With the denominator known, about half of the digits determine a numerator.
-    bound = 2 * (norm * magnitude(numerators) + denominator * largest_constant)
-    enough = 2 + (bound.bit_length() + _SURPRISE_BITS) // (base.bit_length() - 1)
-    for length in sorted({min(enough, len(digits)), len(digits)}):
-        modulus = mpz(base) ** length
-        found = _numerators(digits[:length], base, modulus, denominator)
-        # A·numerators − denominator·b is a multiple of the modulus, so if it is smaller it is zero.
-        if found and norm * magnitude(found[0]) + found[1] * largest_constant < modulus:
-            return found
-    return None
 
-
-def _numerators(digits: list[Integers], base: int, modulus: Exact, denominator: Exact) -> tuple[Integers, Exact] | None:
-    """`_clear_denominators` for all unknowns, a few at a time, since assembling takes many times the room."""
-    size, width = len(digits[0]), 1 + _DIGITS_AT_ONCE // len(digits)
-    numerators = np.empty(size, object)
-    for low in range(0, size, width):
-        if low:
-            progress.report(f"assembling {size:,} exact values", low / size)
-        residues = _assemble(np.array([digit[low : low + width] for digit in digits]), base)
-        if (found := _clear_denominators(residues, modulus, denominator)) is None:
-            return None
-        if (factor := found[1] // denominator) != 1:
-            for earlier in range(low):
-                numerators[earlier] *= factor
-        numerators[low : low + width], denominator = found
-    return numerators, denominator
-
-
-def _clear_denominators(residues: Integers, modulus: Exact, denominator: Exact) -> tuple[Integers, Exact] | None:
-    """Extend `denominator` until its product with each residue is small modulo `modulus`."""
-    half, small, whole = boxed(modulus >> 1), boxed(modulus >> _SURPRISE_BITS), boxed(modulus)
-    numerators = (residues * boxed(denominator) + half) % whole - half
-    while len(large := np.flatnonzero(np.abs(numerators) > small)):
-        factor = _likely_denominator(numerators[large[0]] % modulus, modulus)
-        if factor is None or (denominator := denominator * factor) > small[0]:
-            return None
-        numerators = (numerators * boxed(factor) + half) % whole - half
-    return numerators, denominator
-
-
-def _likely_denominator(residue: Exact, modulus: Exact) -> Exact | None:
-    """The denominator of a fraction that is congruent to `residue` and surprisingly short, by Euclid."""
-    larger, smaller, previous, factor = modulus, residue, mpz(0), mpz(1)
-    while smaller and larger.bit_length() - smaller.bit_length() <= _SURPRISE_BITS:
-        # Lehmer's device: find many steps from the leading bits, then apply them to the long numbers at once.
-        shift = max(larger.bit_length() - _LEADING_BITS, 0)
-        reliable = mpz(1) << (_LEADING_BITS // 2 + 2 * _SURPRISE_BITS) if shift else mpz(0)
-        a, b, c, d = _euclid_steps(larger >> shift, smaller >> shift, reliable)
-        larger, smaller = a * larger + b * smaller, c * larger + d * smaller
-        previous, factor = a * previous + b * factor, c * previous + d * factor
-        if larger < 0:
-            larger, previous = -larger, -previous
-        if smaller < 0:
-            smaller, factor = -smaller, -factor
-        if larger < smaller:
-            larger, smaller, previous, factor = smaller, larger, factor, previous
-    return abs(factor) if smaller and abs(factor) > 1 else None
-
-
-def _euclid_steps(high: Exact, low: Exact, floor: Exact) -> tuple[Exact, Exact, Exact, Exact]:
-    """The a, b, c, d that make a·high + b·low and c·high + d·low two remainders in a row of Euclid's algorithm.
-
-    It makes one step, and more until a remainder is at most `floor` or a quotient is surprising. Each remainder carries
-    its multiple of `low` in extra bits at its end, so that one division updates both.
-    """
-    extra = high.bit_length() - floor.bit_length() + 3
-    half, surprise = mpz(1) << (extra - 1), mpz(1) << _SURPRISE_BITS
-    end, first = (floor << extra) + half, (low << extra) + 1
-    second = (high << extra) % first
-    while second > end:
-        quotient, rest = divmod(first, second)
-        if quotient >= surprise:
-            break
-        first, second = second, rest
-
-    def multiples(packed: Exact) -> tuple[Exact, Exact]:
-        remainder = (packed + half) >> extra
-        of_low = packed - (remainder << extra)
-        return (remainder - of_low * low) // high, of_low
-
-    return *multiples(first), *multiples(second)
+    def _residual_bound(self, numerators: Integers, denominator: Exact) -> Exact:
+        return self._norm * magnitude(numerators) + denominator * self._largest_constant

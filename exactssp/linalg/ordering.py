@@ -10,14 +10,13 @@ import numpy as np
 
 from exactssp.core import limits
 from exactssp.core.arrays import Index, Indices, Mask, rows_of
-from exactssp.core.kernel import Unsigned, checkpoint, compiled_as, helper, kernel
+from exactssp.core.kernel import Unsigned, checkpoint, helper, inner_helper, kernel, plain
 from exactssp.graph.searches import Components, Groups
 
 MOST_ELIMINATION_WORK = 10**11
 _BYTES_PER_ENTRY = 36
 """A column and a weight, in arrays that grow by doubling."""
 _SMALLEST_WORTH_ORDERING = 5
-_FEWEST_FOR_NUMPY = 12
 
 
 class Edges(NamedTuple):
@@ -45,7 +44,7 @@ class _Lists(NamedTuple):
 def elimination_order(edges: Edges, components: Components) -> Groups:
     """The components of several states, each in a good order. Raises `BudgetError` if one is hopeless in any order."""
     budget, size = float(MOST_ELIMINATION_WORK), int(np.diff(components.start).max(initial=0))
-    if _BYTES_PER_ENTRY * size**2 > 4 * limits.UNCHECKED_BYTES:
+    if _BYTES_PER_ENTRY * size**2 > 8 * limits.UNCHECKED_BYTES:
         # A dense rest of n states takes n³/3 operations, and has n² entries.
         budget = min(budget, max(limits.free_memory(), 4 * limits.UNCHECKED_BYTES) ** 1.5 / _BYTES_PER_ENTRY**1.5 / 3)
     order, is_done = _ordered(edges, components, budget)
@@ -85,9 +84,9 @@ def _order_components(
     edges: Edges, component: Indices, begin: Indices, end: Indices, budget: float, order: Indices
 ) -> bool:
     """Rearrange each span `order[begin[k]:end[k]]`, which holds one component. False if one is over the budget."""
-    node_of = np.empty(len(component), Index)
+    edges, component, node_of = plain(edges), plain(component), plain(np.empty(len(component), Index))
     for span in range(len(begin)):
-        states = order[begin[span] : end[span]].copy()
+        states = plain(order[begin[span] : end[span]].copy())
         for node in range(len(states)):
             node_of[states[node]] = node
         lists, pool = _neighbour_lists(edges, component, states, node_of)
@@ -103,17 +102,18 @@ def _order_components(
 def _neighbour_lists(edges: Edges, component: Indices, states: Indices, node_of: Indices) -> tuple[_Lists, Indices]:
     """The lists of the edges among `states`, without loops and repeats, and their pool, half of which is free."""
     size, own = len(states), component[states[0]]
-    room = np.zeros(2 * size, np.int64)
+    room = plain(np.zeros(2 * size, np.int64))
     for node in range(size):
         for other in edges.target[edges.begin[states[node]] : edges.end[states[node]]]:
             if component[other] == own:
                 room[2 * node] += 1
                 room[2 * node_of[other] + 1] += 1
-    first, used = np.empty(2 * size, np.int64), 0
+    first, used = plain(np.empty(2 * size, np.int64)), 0
     for number in range(2 * size):
         first[number] = used
         used += room[number]
-    pool, length, stamp = np.empty(2 * used, np.uint32), np.zeros(2 * size, np.int64), np.zeros(size, np.int64)
+    pool, stamp = plain(np.empty(2 * used, np.uint32)), plain(np.zeros(size, np.int64))
+    length = plain(np.zeros(2 * size, np.int64))
     for node in range(size):
         stamp[node] = writing = node + 1
         for other in edges.target[edges.begin[states[node]] : edges.end[states[node]]]:
@@ -137,7 +137,7 @@ def _cheapest_first(lists: _Lists, pool: Indices, budget: float) -> Indices:
     first, length, room, stamp = lists
     size, used, writing = len(stamp), len(pool) // 2, len(stamp)
     order, front, back = np.empty(size, Index), 0, size  # filled from both ends
-    is_placed, remaining, remaining_count = np.zeros(size, np.bool_), np.arange(size), size
+    is_placed, remaining, remaining_count = plain(np.zeros(size, np.bool_)), plain(np.arange(size)), size
     hub_degree, limit = 16 + 4 * int(size**0.5), 1
     while remaining_count:
         kept = 0
@@ -183,29 +183,20 @@ def _cheapest_first(lists: _Lists, pool: Indices, budget: float) -> Indices:
     return order
 
 
-def _copy_in_turn(lists: _Lists, pool: Indices, number: int, destination: int, is_placed: Mask, writing: int) -> int:
-    for position in range(lists.first[number], lists.first[number] + lists.length[number]):
-        node = pool[position]
-        if not is_placed[node] and lists.stamp[node] != writing:
-            lists.stamp[node], pool[destination] = writing, node
+@inner_helper
+def _copy_list(lists: _Lists, pool: Indices, number: int, destination: int, is_placed: Mask, writing: int) -> int:
+    """Copy a list's nodes to `destination`, but for those that are placed or in this writing. Returns their end."""
+    first, stamp = lists.first[number], lists.stamp
+    for node in pool[first : first + lists.length[number]]:
+        if stamp[node] != writing and not is_placed[node]:
+            stamp[node], pool[destination] = writing, node
             destination += 1
     return destination
 
 
-@compiled_as(_copy_in_turn)
-def _copy_list(lists: _Lists, pool: Indices, number: int, destination: int, is_placed: Mask, writing: int) -> int:
-    """Copy a list's nodes to `destination`, but for those that are placed or in this writing. Returns their end."""
-    if lists.length[number] < _FEWEST_FOR_NUMPY:
-        return _copy_in_turn(lists, pool, number, destination, is_placed, writing)
-    nodes = pool[lists.first[number] : lists.first[number] + lists.length[number]].astype(np.intp)
-    nodes = nodes[~is_placed[nodes] & (lists.stamp[nodes] != writing)]
-    lists.stamp[nodes], pool[destination : destination + len(nodes)] = writing, nodes
-    return destination + len(nodes)
-
-
 @helper
 def _grown(pool: Indices, needed: int) -> Indices:
-    larger = np.empty(2 * needed, np.uint32)
+    larger = plain(np.empty(2 * needed, np.uint32))
     for position in range(len(pool)):
         larger[position] = pool[position]
     return larger

@@ -6,38 +6,51 @@ from operator import mul
 import numpy as np
 from gmpy2 import invert
 
-from exactssp.core.arrays import Array, Column, Index, Integers, gather, starts
+from exactssp.core.arrays import Array, Column, Floats, Index, Integers, gather, starts
 from exactssp.core.interning import distinct, paired
 from exactssp.core.numbers import Exact
 from exactssp.core.rationals import ExactVector, Rationals
 from exactssp.graph.searches import STOP, Graph
+from exactssp.linalg.arithmetic import PRIME_LIMIT
+from exactssp.linalg.digits import prime_below
 from exactssp.linalg.elimination import Factors, Sparsity
-from exactssp.linalg.lifting import prime
 from exactssp.linalg.linear import solve_linear
 from exactssp.solvers.problem import Problem
 from exactssp.solvers.screening import slack_signs
 
 SMALLEST_SIZE_TO_MERGE = 1000
 """In states plus outcomes."""
+_PRIME = prime_below(PRIME_LIMIT, 0)
+_NOISY_BITS = 16
 
 
-def evaluate(problem: Problem, policy: Array, chain: Sparsity) -> tuple[ExactVector, Integers]:
+def evaluate(
+    problem: Problem, policy: Array, chain: Sparsity, estimates: Floats | None = None
+) -> tuple[ExactVector, Integers]:
     """The policy's values, and the sign of every pair's slack under them. `chain` is `problem.chain(policy)`.
 
     A million states often share a few thousand values. So states whose values agree modulo a large
     prime are solved as one. That is only a guess: it stands if every pair of the policy has slack zero.
+    `estimates` of the values can show that looking for such states is not worth it.
     """
-    for may_merge in (len(policy) + len(chain.column) >= SMALLEST_SIZE_TO_MERGE, False):
-        if may_merge:
-            group, leaders = _probably_equal(problem, policy, chain)
-        else:
-            group = leaders = np.arange(len(policy), dtype=Index)
+    is_large = len(policy) + len(chain.column) >= SMALLEST_SIZE_TO_MERGE
+    for may_merge in (is_large and not _look_distinct(chain, estimates), False):
+        group = leaders = np.arange(len(policy), dtype=Index)
+        if may_merge and len((merged := _probably_equal(problem, policy, chain))[1]) < len(policy):
+            group, leaders = merged
         values = ExactVector(group, _solve_groups(problem, policy, chain, group, leaders))
         signs = slack_signs(problem, values)
         stops = policy == STOP
         if not signs[policy[~stops]].any() and not values.signs()[stops].any():
             return values, signs
     raise AssertionError("the exact solution of a policy's equations does not satisfy them")
+
+
+def _look_distinct(chain: Sparsity, estimates: Floats | None) -> bool:
+    """Whether most states are coupled, and nearly all have estimates that differ by more than rounding."""
+    if estimates is None or 2 * len(chain.components.coupled[1]) < len(estimates):
+        return False
+    return 10 * len(distinct(estimates.astype(np.float64).view(np.int64) >> _NOISY_BITS)[1]) > 9 * len(estimates)
 
 
 def _residues(numbers: Column[Exact], base: int) -> Array:
@@ -47,7 +60,7 @@ def _residues(numbers: Column[Exact], base: int) -> Array:
 
 def _value_residues(problem: Problem, policy: Array, chain: Sparsity) -> Array:
     """The policy's values modulo a large prime."""
-    base, stops = prime(0), policy == STOP
+    base, stops = _PRIME, policy == STOP
     if stops.all():
         return np.zeros(len(policy), np.int64)
     weights, costs = _residues(problem.probability, base), _residues(problem.cost, base)[problem.cost.index[policy]]
@@ -57,7 +70,7 @@ def _value_residues(problem: Problem, policy: Array, chain: Sparsity) -> Array:
 
 def may_have_zero_gain(cycle: Problem) -> bool:
     """Whether a return to the first state of a class on its own costs 0 modulo a prime. That is quick to find."""
-    graph, base = cycle.graph, prime(0)
+    graph, base = cycle.graph, _PRIME
     policy = np.where(graph.owner == 0, STOP, graph.owner)
     first = np.arange(graph.outcome_start[1])
     ahead = _value_residues(cycle, policy, cycle.chain(policy))[graph.successor[first]].tolist()
@@ -105,4 +118,4 @@ def _solve_groups(problem: Problem, policy: Array, chain: Sparsity, group: Array
     columns[start[:-1][~moves]], weights[start[:-1][~moves]] = np.flatnonzero(~moves), -1
     coefficients = problem.exact_probabilities.with_zero().take(weights)
     constants = problem.exact_costs.with_zero().take(np.where(moves, problem.cost.index[pairs], -1))
-    return solve_linear(start, columns, coefficients, constants)
+    return solve_linear(start, columns, coefficients, constants, chain if len(leaders) == len(policy) else None)

@@ -48,10 +48,9 @@ def optimize(problem: Problem, usable: Array, policy: Array) -> Optimum:
     search = _Search(problem, usable, policy)
     costs = problem.float_costs
     for attempt in count(1):
-        if attempt <= MOST_GUESSES:
-            search.follow_floats(costs)
+        estimates = search.follow_floats(costs) if attempt <= MOST_GUESSES else None
         progress.report(f"evaluating policy {attempt} exactly")
-        values, signs = evaluate(problem, search.policy, search.chain)
+        values, signs = evaluate(problem, search.policy, search.chain, estimates if attempt == 1 else None)
         improving = np.flatnonzero(search.usable & (signs < 0))
         if not len(improving):
             break
@@ -87,14 +86,15 @@ class _Search:
     def components(self) -> Components:
         return guess.components_to_sweep(self.problem.graph, self.usable)
 
-    def follow_floats(self, costs: Array) -> None:
-        """Adopt the best policy that floats can find for `costs`."""
+    def follow_floats(self, costs: Array) -> Floats | None:
+        """Adopt the best policy that floats can find for `costs`. Returns estimates of its values, if there was a choice."""
         while np.count_nonzero(self.usable) > np.count_nonzero(self.policy != STOP):
             known_cycles = len(self.cycles)
             proposal = guess.improve(self.problem, self.usable, self.components, costs, self.policy, self.chain)
             self.adopt(proposal.policy, proposal.chain)
             if len(self.cycles) == known_cycles:
-                return
+                return proposal.values
+        return None
 
     def adopt(self, policy: Array, chain: Sparsity) -> None:
         """Move to `policy`, except where it never stops. Set aside what can reach its negative classes."""
