@@ -109,6 +109,16 @@ def test_runs_add_up_until_one_compiles(machine):
     assert machine.events == ["load"]
 
 
+def test_a_stand_in_counts_towards_compiling(machine):
+    count, answers = machine.new_process(), []
+    for _ in range(5):
+        with count.unless_interpreted([zeros(), 1], 8) as is_compiled:
+            machine.now += 0.4 * COMPILE_SECONDS
+        answers.append(is_compiled)
+    assert answers == [False, False, False, True, True]
+    assert machine.events == ["load", "compile"]
+
+
 def test_a_small_model_does_not_pay_for_other_runs(machine):
     machine.tallied, count = 100 * COMPILE_SECONDS, machine.new_process()
     Account.is_numba_started = Account.has_seen_large_model = True

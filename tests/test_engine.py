@@ -9,13 +9,13 @@ from gmpy2 import mpq, mpz
 
 import exactssp
 from exactssp.core import kernel
-from exactssp.core.arrays import Index, objects, starts
+from exactssp.core.arrays import Index, starts
 from exactssp.core.interning import distinct_rows
 from exactssp.core.rationals import Rationals
 from exactssp.graph.end_components import end_components
-from exactssp.linalg import lifting
+from exactssp.linalg.arithmetic import PRIME_LIMIT
+from exactssp.linalg.digits import prime_below
 from exactssp.linalg.elimination import Factors
-from exactssp.linalg.integer_system import IntegerSystem
 from exactssp.linalg.linear import solve_linear
 from exactssp.solvers import evaluation
 from exactssp.solvers.problem import Problem
@@ -79,7 +79,7 @@ def test_linear_systems(bits):
 
 def test_residues_are_those_of_the_exact_values():
     """Products of residues wrap around, in single states with loops as in cycles."""
-    prime = lifting.prime(0)
+    prime = prime_below(PRIME_LIMIT, 0)
     for seed in range(20):
         rng = random.Random(seed)
         rows = []
@@ -108,22 +108,10 @@ def test_states_of_equal_value_are_merged_even_in_a_free_cycle(monkeypatch):
         assert sorted(values.finite.table.tolist()) == [0, 6]
 
 
-def two_equations(diagonal):
-    column = np.array([1, 0], Index)
-    return IntegerSystem(starts([1, 1]), column, objects([1, 1]), objects(diagonal), objects([1, 0]))
-
-
 def test_long_numbers_stay_gmp_numbers():
     """Python's own integers would be right too, and several times as slow."""
     product = Rationals(np.arange(3), 1) + Rationals.of([mpq(1, 3**99)] * 3)
-    lifted = lifting.lift(two_equations(diagonal=[3**99, 2]))
-    assert {type(number) for number in (*product.numerators, *lifted[0])} == {mpz}
-
-
-def test_lifting_moves_on_from_a_prime_that_divides_the_determinant():
-    prime = lifting.prime(0)
-    numerators, denominator = lifting.lift(two_equations(diagonal=[prime + 1, 1]))
-    assert (list(numerators), denominator) == ([1, 1], prime)
+    assert {type(number) for number in product.numerators} == {mpz}
 
 
 @pytest.mark.parametrize("bits", [8, 30, 31, 61, 62, 63, 300])

@@ -23,13 +23,13 @@ import exactssp
 from exactssp.core import kernel as kernel_module
 from exactssp.core.arrays import Floats
 from exactssp.core.kernel import Kernel, Unsigned, kernel
-from exactssp.linalg import iterative
+from exactssp.linalg import digits_by_inverse, iterative
 from exactssp.linalg.float_sums import totals_by_sweeps
 from exactssp.solvers import estimates
 from exactssp.solvers.problem import Problem
 from tests.models import grid, random_model
 from tests.test_answers import check_against_enumeration
-from tests.test_long_numbers import check_split_weights
+from tests.test_lifting import check_by_substitution, random_equations
 from tests.test_long_runs import check_run_on_arrays
 
 WORKLOADS = []
@@ -68,8 +68,11 @@ def long_rows_to_eliminate(folder):
 
 
 @workload
-def long_weights_in_long_rows(folder):
-    check_split_weights(random.Random(0), [1, 30, 7], 130)
+def lifting_with_long_weights_and_with_long_rows(folder):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(digits_by_inverse, "suits", lambda _: False)
+        for size, length, bits in ((9, 4, 130), (60, 40, 2)):
+            check_by_substitution(*random_equations(random.Random(0), size, length, bits, 70))
 
 
 @workload
@@ -249,6 +252,16 @@ def test_the_cache_serves_a_second_run_and_survives_changes_to_a_tuple(tmp_path)
     assert run("Old", ["left", "right"]) == ["2", "1"]
     assert run("Old", ["right", "left"]) == ["2", "0"]
     assert run("New", ["right", "left"]) == ["2", "0"]
+
+
+def test_the_cache_notices_a_change_to_a_helper_in_another_file(tmp_path):
+    start = "import numpy as np\nfrom exactssp.core.kernel import helper, kernel\n"
+    program = "@kernel()\ndef first(x): return changed(x[0])\nprint(first._run_compiled([np.arange(1)]))"
+    (tmp_path / "program.py").write_text(f"{start}from borrowed import changed\n{program}")
+    for step in "12":
+        (tmp_path / "borrowed.py").write_text(f"{start}@helper\ndef changed(x): return x + {step}")
+        command = [sys.executable, "-B", str(tmp_path / "program.py")]
+        assert subprocess.run(command, capture_output=True, text=True, check=True).stdout.split() == [step]
 
 
 @kernel(writes=("flags",))

@@ -14,28 +14,13 @@ import exactssp
 from exactssp.core import limits
 from exactssp.core.arrays import Index, objects, starts
 from exactssp.core.rationals import Rationals
-from exactssp.linalg import dense, lifting, linear, ordering
-from exactssp.linalg.integer_system import IntegerSystem, SplitWeights
+from exactssp.linalg import dense, lifting, linear, ordering, reconstruction
+from exactssp.linalg.integer_system import IntegerSystem
 from exactssp.solvers import bellman
 from tests import brute_force
 from tests.models import grid, random_model
 
 LONG = 10**30
-
-
-def check_split_weights(rng, lengths, bits):
-    start = starts(lengths)
-    column = np.array([rng.randrange(5) for _ in range(start[-1])], Index)
-    for draw in (rng.getrandbits, lambda length: 2**length - 1):
-        weight, factors = objects(mpz(draw(bits)) for _ in column), [draw(50) for _ in range(5)]
-        split = SplitWeights(IntegerSystem(start, column, weight, None, None))
-        products = weight * objects(factors)[column]
-        assert split.times(np.array(factors)).tolist() == np.add.reduceat(products, start[:-1]).tolist()
-
-
-@pytest.mark.parametrize("bits", [1, 25, 26, 50, 75, 130])
-def test_split_weights_multiply_like_long_ones(bits):
-    check_split_weights(random.Random(bits), [1, 9000, 3, 2048], bits)
 
 
 def dense_system(rng, size, bits):
@@ -57,7 +42,7 @@ def dense_system(rng, size, bits):
 @pytest.mark.parametrize("solver", [dense.solve_dense, lifting.lift])
 @pytest.mark.parametrize("bits", [4, 70])
 def test_dense_blocks_agree_with_fractions(monkeypatch, solver, bits):
-    monkeypatch.setattr(lifting, "_DIGITS_AT_ONCE", 30)
+    monkeypatch.setattr(reconstruction, "_DIGITS_AT_ONCE", 30)
     monkeypatch.setattr(lifting, "WORK_BEFORE_FORECAST", 0)
     for size in (2, 5, 8, 12):
         system, expected = dense_system(random.Random(size), size, bits)
@@ -108,6 +93,7 @@ def ring(size, cost, *, exits=False):
 def small_machine(monkeypatch):
     monkeypatch.setattr(limits, "UNCHECKED_BYTES", 10_000)
     monkeypatch.setattr(limits, "free_memory", lambda: 400_000)
+    monkeypatch.setattr(lifting, "_FIRST_WORK", 0)
     monkeypatch.setattr(lifting, "WORK_BEFORE_FORECAST", 10**4)
     monkeypatch.setattr(lifting, "WORK_BEFORE_REFUSAL", 10**5)
     monkeypatch.setattr(ordering, "_BYTES_PER_ENTRY", 1)

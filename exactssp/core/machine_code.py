@@ -9,7 +9,6 @@ from typing import Any
 
 import numba
 import numba.extending
-from llvmlite import ir
 from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
@@ -98,7 +97,8 @@ def _type_of_multiply_add(_: object) -> Callable[..., object]:
 
 @numba.extending.lower_builtin(multiply_add, *[numba.types.Integer] * 4)  # type: ignore[untyped-decorator]
 def _build_multiply_add(context: Any, builder: Any, signature: Any, arguments: Sequence[Any]) -> Any:
-    word, double = ir.IntType(64), ir.IntType(128)
+    word = context.get_value_type(numba.int64)
+    double = type(word)(128)
     high, low, left, right = (
         context.cast(builder, argument, kind, numba.int64)
         for argument, kind in zip(arguments, signature.args, strict=True)

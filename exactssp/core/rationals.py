@@ -57,6 +57,8 @@ def _require_room(count: float, *factors: OneOrMany) -> None:
 
 def narrowed(integers: Integers) -> Integers:
     """The same integers in machine words, if they fit."""
+    if integers.dtype == np.int64:
+        return integers
     is_short = _bytes_each(integers) <= 8 and magnitude(integers) < _MACHINE_LIMIT  # the sample spares long ones a pass
     return np.fromiter(map(int, integers.tolist()), np.int64, len(integers)) if is_short else integers
 

@@ -55,7 +55,7 @@ class Digits(ABC):
 
     @abstractmethod
     def solve(self, digits: Integers, count: int) -> None:
-        """Replace the last `count` places, which hold digits of b, by those of x. Earlier ones of x come before them."""
+        """Replace the last `count` places, which hold digits of b, by those of x. Earlier ones of x precede them."""
 
 
 def _layers(matrix: Rows, base: int) -> tuple[Rows, Rows, int]:
@@ -77,7 +77,7 @@ def _layers(matrix: Rows, base: int) -> tuple[Rows, Rows, int]:
 
 
 def _expansion(integers: Integers, base: int, bytes_each: int = 0) -> Iterator[tuple[Indices, Integers]]:
-    """For each place in turn, the integers whose digit may not be 0, and those digits. They have the integers' signs."""
+    """For each place in turn, the integers whose digit may not be 0, and those digits, with the integers' signs."""
 
     def split(positions: Indices, part: Integers, length: int) -> Iterator[tuple[Indices, Integers]]:
         if length == 1:

@@ -13,6 +13,7 @@ import numpy as np
 from exactssp.core.arrays import Index, Integers
 from exactssp.core.double_words import multiply_add
 from exactssp.core.kernel import Unsigned, checkpoint, inner_helper, kernel
+from exactssp.core.rationals import narrowed
 from exactssp.linalg.arithmetic import PRIME_LIMIT, times
 from exactssp.linalg.digits import Digits, prime_below
 from exactssp.linalg.integer_system import IntegerSystem, Rows
@@ -28,7 +29,7 @@ class _Modulus(NamedTuple):
 
 
 class _Scaled(NamedTuple):
-    """`Triangles` whose lower weights are divided by the pivot too. Weights are times R, and `inverse_pivot` times R²."""
+    """`Triangles` whose lower weights are divided by the pivot too. Weights are times R, `inverse_pivot` times R²."""
 
     row_start: Unsigned
     split: Unsigned
@@ -43,7 +44,8 @@ class DigitsByFactors(Digits):
     def __init__(self, system: IntegerSystem) -> None:
         for number in count():
             base = prime_below(PRIME_LIMIT, number)
-            factors = system.factors(*((part % base).astype(np.int64) for part in (system.weight, system.leak)), base)
+            weight, leak = (narrowed(part % base) for part in (system.weight, system.leak))
+            factors = system.factors(weight, leak, base)
             if not factors.is_singular:
                 break
         self._factors = _Scaled(*factors.triangles)

@@ -142,7 +142,7 @@ def factor(
         edge_count += end[states[row]] - signed(begin[states[row]])
     row_start, split = plain(np.zeros(count + 1, np.uint64)), plain(np.empty(count, np.uint64))
     columns, weights, used = plain(np.empty(2 * edge_count, np.uint32)), plain(np.empty(2 * edge_count, kind)), 0
-    inverse_pivot, escape = plain(np.empty(count, kind)), plain(np.empty(count, kind))
+    inverse_pivot, escape = plain(np.zeros(count, kind)), plain(np.empty(count, kind))
     weight_on, last_row, later = (
         plain(np.empty(count, kind)),
         plain(np.full(count, -1, Index)),

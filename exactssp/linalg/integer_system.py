@@ -12,7 +12,7 @@ from exactssp.linalg.elimination import Factors, InOrder
 
 
 class Rows(NamedTuple):
-    """A sparse matrix. Row i has `entry[k]` in `column[k]` for k from `start[i]` up to `start[i + 1]`; repeats add up."""
+    """A sparse matrix. Row i has `entry[k]` in `column[k]` for k from `start[i]` up to `start[i + 1]`."""
 
     start: Unsigned
     column: Unsigned
@@ -23,7 +23,7 @@ class IntegerSystem(NamedTuple):
     """The equations diagonal_i x_i − Σ_j weight_ij x_j = constants_i, in the order in which to eliminate them.
 
     Row i has the entries from `start[i]` up to `start[i + 1]`, each with a `column` and a `weight`. The matrix is a
-    nonsingular M-matrix with no empty row. Weights and the diagonal are machine words only if no row's sum can overflow.
+    nonsingular M-matrix with no empty row. Its entries are machine words only if no row's sum can overflow.
     """
 
     start: Indices

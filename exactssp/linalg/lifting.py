@@ -102,7 +102,7 @@ def _determinant_bits(system: IntegerSystem) -> float:
 
 
 class _Expansion:
-    """The digits so far of the seeds, and of a sum of multiples of many unknowns, which has nearly their denominator."""
+    """The digits so far of the seeds, and of a mix of many unknowns, which has nearly their common denominator."""
 
     def __init__(self, system: IntegerSystem, source: Digits) -> None:
         self._source, self._unrolling = source, Unrolling(system, source.base)
@@ -110,11 +110,11 @@ class _Expansion:
         self._stride = 1 + source.size // _MOST_MIXED
         self._multiples = 1 + np.arange(0, source.size, self._stride) ** 2 % 1009 % (2**_MIXING_BITS // _MOST_MIXED - 1)
         self._of_seeds: list[Integers] = []
-        self._of_sum: list[Integers] = []
+        self._of_mix: list[Integers] = []
         self.length = 0
 
     def require_room(self, length: int) -> None:
-        """Raise `BudgetError` unless there is time for this many digits in all, and room for them and the numerators."""
+        """Raise `BudgetError` unless there is time for this many digits, and room for them and the numerators."""
         source = self._source
         limits.require_operations(length * source.work)
         numerator_bytes = length * source.base.bit_length() / 8  # half as much as a rule
@@ -125,13 +125,13 @@ class _Expansion:
     def extend(self, count: int) -> None:
         digits = self._source.take(count)
         self._of_seeds.append(digits[:, self._unrolling.seeds])
-        self._of_sum.append(digits[:, :: self._stride] @ self._multiples)
+        self._of_mix.append(digits[:, :: self._stride] @ self._multiples)
         self.length += count
 
     def solution(self) -> tuple[Integers, Exact] | None:
         """The solution, if the digits so far determine it."""
         base = self._source.base
-        if (found := fractions_of(np.concatenate(self._of_sum)[:, np.newaxis], base, mpz(1))) is None:
+        if (found := fractions_of(np.concatenate(self._of_mix)[:, np.newaxis], base, mpz(1))) is None:
             return None
         # With the denominator known, about half of the digits determine a numerator.
         enough = 2 + (self._residual_bound(*found).bit_length() + SURPRISE_BITS) // (base.bit_length() - 1)

@@ -82,7 +82,7 @@ def _in_integers(
 
 
 def _integer_rows(start: Indices, coefficient: Rationals) -> tuple[Integers, Integers]:
-    """The least scale that makes each row integers, after those. A denominator that all rows share can be far longer."""
+    """Each row as integers, and its least scale. A denominator that all rows share can be far longer."""
     weights, scales = coefficient.over_row_denominators(start)
     if isinstance(scales, np.ndarray):
         return weights.astype(object, copy=False), scales
@@ -170,7 +170,8 @@ def _eliminate(block: IntegerSystem, factored: _FactorsByMatrix) -> tuple[Intege
     if matrix not in factored:
         if len(factored) == _MOST_MATRICES_KEPT:
             factored.clear()
-        factored[matrix] = block.factors(*(objects(map(mpq, part.tolist())) for part in (block.weight, block.leak)))
+        weight, leak = (objects(map(mpq, part.tolist())) for part in (block.weight, block.leak))
+        factored[matrix] = block.factors(weight, leak)
     solution = factored[matrix].solve(block.constants)
     common = lcm(*(number.denominator for number in solution))
     return objects(number.numerator * (common // number.denominator) for number in solution), common

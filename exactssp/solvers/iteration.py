@@ -87,7 +87,7 @@ class _Search:
         return guess.components_to_sweep(self.problem.graph, self.usable)
 
     def follow_floats(self, costs: Array) -> Floats | None:
-        """Adopt the best policy that floats can find for `costs`. Returns estimates of its values, if there was a choice."""
+        """Adopt the best policy that floats can find for `costs`. Returns its estimates, if there was a choice."""
         while np.count_nonzero(self.usable) > np.count_nonzero(self.policy != STOP):
             known_cycles = len(self.cycles)
             proposal = guess.improve(self.problem, self.usable, self.components, costs, self.policy, self.chain)
