@@ -62,7 +62,7 @@ def test_random_models_agree_with_enumeration(first_seed):
     ("module", "name", "value"),
     [
         (iteration, "MOST_GUESSES", 0),
-        (linear, "_is_light", lambda _: False),
+        (linear, "_MOST_STATES_TO_ELIMINATE", 1),
         (evaluation, "SMALLEST_SIZE_TO_MERGE", 0),
     ],
 )
@@ -80,7 +80,7 @@ def test_costs_that_floats_cannot_tell_apart():
 
 def test_a_wrong_guess_of_equal_values_is_caught(monkeypatch):
     monkeypatch.setattr(evaluation, "SMALLEST_SIZE_TO_MERGE", 0)
-    alike = evaluation.prime(0) + 1
+    alike = evaluation._PRIME + 1
     model = exactssp.from_rows(
         [("a", "go", "goal", 1, 1), ("b", "go", "goal", 1, alike), ("c", "go", "a", 1, -1 - alike + 1)]
     )

@@ -30,7 +30,7 @@ def fractions(work, stage):
 
 
 def test_replays_and_lifting_say_how_much_is_done(monkeypatch):
-    monkeypatch.setattr(lifting, "WORK_BEFORE_FORECAST", 0)
+    monkeypatch.setattr(lifting, "_WORK_AT_ONCE", 0)
     assert fractions(lambda: exactssp.replay(PAPER, steps=1024, checks=False), "replaying") == [0, 0.25, 0.5, 0.75]
     done = fractions(lambda: exactssp.solve(grid(12)), "coupled states")
     assert done[0] == 0
