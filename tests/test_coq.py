@@ -6,14 +6,9 @@ import pytest
 
 import exactssp
 from exactssp.certificates import coq
-from tests.agreement import assert_coq_agrees
+from tests.agreement import assert_coq_agrees, edits_of, verdict_on
 from tests.forgeries import FORGERIES
-from tests.models import ending_model
-
-RULES = (
-    *("model-law", "all-proper-rank", "proper-rank", "level", "potential-slack", "potential-rank"),
-    *("goal-value", "policy-rank", "bellman-slack", "policy-slack"),
-)
+from tests.sample_certificates import KINDS
 
 
 def test_nothing_is_admitted():
@@ -32,10 +27,17 @@ def test_an_axiom_is_noticed(coq_build):
     assert "False" in coq.run("Axiom a : False. Theorem t : False. exact a. Qed.\n" + coq.ask_for_axioms(["t"]))
 
 
-def test_coq_agrees_on_certificates_edits_and_forgeries(built):
-    solutions = [exactssp.solve(ending_model(seed)) for seed in range(20)]
-    certificates = [solution.certificate for solution in solutions if solution.assumption.holds]
-    assert_coq_agrees(certificates, RULES)
+@pytest.mark.parametrize("kind", KINDS)
+def test_coq_proves_what_the_extracted_checker_does_and_agrees_on_edits(built, kind):
+    samples, theorem_count = KINDS[kind]
+    by_words = {verdict_on(certificate).theorems: certificate for seed in range(24) for certificate in samples(seed)}
+    certificates = list(by_words.values())
+    proved = assert_coq_agrees(certificates + edits_of(certificates, 1 + 8 // theorem_count))
+    assert proved == {words for theorems in by_words for words in theorems}
+
+
+def test_coq_rejects_each_forgery_by_the_same_rule(built):
+    assert_coq_agrees([], FORGERIES.keys() - {"model-names"})
 
 
 def test_a_large_model_with_odd_names_on_the_command_line(coq_build, run, tmp_path):

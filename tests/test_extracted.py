@@ -1,57 +1,49 @@
 """The checker that is extracted from Coq, on its own and against checker.py."""
 
-import copy
 import json
+from itertools import product
 
 import pytest
 
 import exactssp
 from exactssp import InputError
 from exactssp.certificates import coq, extracted
-from tests.agreement import assert_extracted_accepts, assert_extracted_rejects_forgeries, verdict_on
-from tests.forgeries import FORGERIES
-from tests.models import ending_model, random_model
-
-COVERED_RULES = {
-    *("model-law", "no-goal", "trap-closed", "loop-closed", "all-proper-rank", "proper-rank"),
-    *("level", "potential-slack", "potential-rank", "goal-value", "policy-rank", "bellman-slack", "policy-slack"),
-    *("class-connected", "class-uniform", "class-distribution", "class-invariant", "class-gain", "class-slack"),
-    *("cheap-gain", "cheap-rank", "doomed", "policy-safe", "unbounded-gain", "unbounded-rank", "bounded"),
-    *("discount", "bound-slack", "reach-ends", "reach-range", "reach-upper", "reach-lower", "reach-rank"),
-}
+from tests.agreement import (
+    assert_extracted_accepts,
+    assert_extracted_agrees,
+    assert_extracted_rejects_forgeries,
+    edits_of,
+    verdict_on,
+)
+from tests.forgeries import FORGERIES, LURE
+from tests.sample_certificates import KINDS
 
 
-def certificates(seed):
-    """Certificates of one claim each, of every kind that is covered and of some others."""
-    model = ending_model(seed) if seed % 3 else random_model(seed)
-    solution, discounted = exactssp.solve(model), exactssp.solve(model, discount="2/3")
-    results = [solution, discounted, exactssp.enclose(model), exactssp.enclose(model, discount="2/3")]
-    for discount in (None, "1/2"):
-        results += [
-            ask(model, discount=discount, policy=discounted.policy) for ask in (exactssp.solve, exactssp.enclose)
-        ]
-    results += [
-        exactssp.reach(model, [model.states[-1]], model.states[1 : 1 + seed % 2], best) for best in (True, False)
-    ]
-    for certificate in (result.certificate for result in results):
-        for name, claim in certificate["claims"].items():
-            yield certificate | {"claims": {name: claim}}
-    # A given policy that may never end: exactssp writes another claim for it, but the format allows this one.
-    for certificate in (results[0].certificate, results[2].certificate):
-        [(name, claim)] = [item for item in certificate["claims"].items() if item[0] in ("values", "enclosure")]
-        claim = copy.deepcopy(claim)
-        claim.get("shared", claim)["given"] = True
-        if exactssp.verify(given := certificate | {"claims": {name: claim}}).accepted:
-            yield given
-
-
-def test_it_agrees_with_the_checker_on_certificates_and_random_edits(built):
-    covered = [c for seed in range(24) for c in certificates(seed) if "policy_total" not in json.dumps(c["claims"])]
-    assert len(assert_extracted_accepts(covered)) == 21
+@pytest.mark.parametrize("kind", KINDS)
+def test_it_agrees_with_the_checker_on_certificates_and_random_edits(built, kind):
+    samples, theorem_count = KINDS[kind]
+    certificates = [certificate for seed in range(24) for certificate in samples(seed)]
+    assert len(assert_extracted_accepts(certificates)) == theorem_count
+    assert min(assert_extracted_agrees(edits_of(certificates, 4)).values()) > 20
 
 
 def test_it_rejects_each_forgery_by_the_same_rule(built):
-    assert_extracted_rejects_forgeries(COVERED_RULES)
+    assert_extracted_rejects_forgeries(FORGERIES.keys() - {"model-names"})
+
+
+def test_bounds_that_are_infinite_at_different_states_are_accepted_by_neither(built):
+    """The rules fix where each side is infinite, so no other pattern passes, whatever the finite numbers."""
+    model = exactssp.from_rows([row.split() for row in f"{LURE}; t in u 1 0; d stay d 1 0".split(";")])
+    enclosure = exactssp.enclose(model).certificate
+    claim = enclosure["claims"]["enclosure"]
+    shared = {key: part for key, part in claim["shared"].items() if key != "given"}
+    rewards = []
+    for texts in product(["inf", "-inf", "-9"], repeat=4):
+        other = [*texts, "0"]
+        for lower, upper in ((other, claim["upper"]["values"]), (claim["lower"]["values"], other)):
+            reward = {"target": [4], "start": [0], "lower": lower, "upper": upper, "shared": shared}
+            rewards.append(enclosure | {"claims": {"reward": reward}})
+    assert assert_extracted_agrees(rewards) == {True: 2, False: 160}
 
 
 @pytest.mark.parametrize(

@@ -22,5 +22,5 @@ def export_enclosure(writer: Writer, claim: Claims) -> None:
     words = "the best discounted values, and the policy's, lie between the bounds"
     if claim["shared"]["given"]:
         words = "the policy's discounted values lie between the bounds"
-    bounds = [writer.costs(side, claim[side]["values"]) for side in ("lower", "upper")]
-    _prove(writer, words, "has_bounds", "enclosure", claim["shared"], *bounds[:: writer.sign])
+    bounds = [writer.costs("bound", side["values"]) for side in writer.sides(claim)]
+    _prove(writer, words, "has_bounds", "enclosure", claim["shared"], *bounds)

@@ -7,10 +7,13 @@ from exactssp.certificates.coq_export import (
     all_policies_proper,
     discounted,
     ending,
+    horizon,
     improper_policies_diverge,
     margin,
     proper_policy_exists,
+    reach,
     repair,
+    reward,
     values,
 )
 from exactssp.certificates.coq_export.script import Script, Writer
@@ -23,8 +26,12 @@ EXPORTERS: dict[str, Callable[[Writer, Claims], None]] = {
     "proper_policy_exists": proper_policy_exists.export,
     "improper_policies_diverge": improper_policies_diverge.export,
     "values": values.export,
+    "enclosure of values": values.export_enclosure,
     "discounted": discounted.export,
     "enclosure of discounted": discounted.export_enclosure,
+    "reach": reach.export,
+    "reward": reward.export,
+    "horizon": horizon.export,
     "margin": margin.export,
     "repair": repair.export,
 }

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gmpy2 import mpq
 
 from exactssp.certificates import coq
-from exactssp.certificates.document import Certificate
+from exactssp.certificates.document import Certificate, Claims
 from exactssp.core.errors import BudgetError
 
 MOST_STATES, MOST_OUTCOMES = 10_000, 100_000
@@ -60,6 +60,11 @@ def number(text: str, sign: int = 1) -> str:
     if fraction.numerator.bit_length() + fraction.denominator.bit_length() < 256:
         return f"({fraction.numerator} # {fraction.denominator})"
     return f"({fraction.numerator:#x} # {fraction.denominator:#x})"  # which Coq reads far faster
+
+
+def bounds(claim: Claims) -> tuple[Any, Any]:
+    """The keys lower and upper of a claim. A null upper is the same as lower."""
+    return claim["lower"], claim["lower"] if claim["upper"] is None else claim["upper"]
 
 
 class Writer:
@@ -151,6 +156,11 @@ class Writer:
     def costs(self, label: str, texts: Iterable[str]) -> str:
         """Infinite ones become 0."""
         return self.table(label, "Q", [self.cost("0" if text.endswith("inf") else text) for text in texts], "0")
+
+    def sides(self, claim: Claims) -> tuple[Any, Any]:
+        """A claim's `bounds`, with the cheaper one first."""
+        lower, upper = bounds(claim)
+        return (lower, upper) if self.sign > 0 else (upper, lower)
 
     def infinite(self, label: str, texts: Iterable[str], sign: int) -> str:
         """The test of whether a cost is +∞ (for the sign 1) or −∞ (for -1)."""

@@ -1,4 +1,4 @@
-(** The claim values and its enclosure, where some values are +∞ and none is −∞. Unbounded.v adds those. *)
+(** Values of +∞, and the finite values beside them. Unbounded.v adds those of −∞. *)
 
 From ExactSSP Require Import Rules Chains Strategies Enclosure.
 
@@ -75,9 +75,9 @@ Section Ending.
   Qed.
 
   (** From a doomed state, the chance never to end is at least p^rank, for the least probability p. *)
-  Lemma doomed_never_ends doomed rank : (forall i, (i < size m)%nat -> doomed i = true -> is_goal m i = false) ->
+  Lemma doomed_keeps_running doomed rank : (forall i, (i < size m)%nat -> doomed i = true -> is_goal m i = false) ->
     uses m sigma (fun i a => stays_doomed doomed rank i a = true) ->
-    forall past i, (i < size m)%nat -> doomed i = true -> ~ ends_soon past i.
+    forall past i, (i < size m)%nat -> doomed i = true -> exists chance, 0 < chance /\ forall k, chance <= running m sigma past i k.
   Proof.
     intros Hgoals Huses.
     destruct (least_positive probability (flat_map (fun i => concat (actions m i)) (inside m))) as (p & Hp & Hleast).
@@ -102,9 +102,17 @@ Section Ending.
       - intros o _ Ho. unfold e, g. specialize (IH ((i, snd c, o) :: past) _ Ho).
         pose proof (running_nonnegative k ((i, snd c, o) :: past) (next o)).
         destruct (doomed (next o)); [specialize (IH eq_refl)|]; lra. }
-    intros past i Hi D [bound Hbound].
-    destruct (multiples_grow (power p (rank i)) (proj1 (power_range p _ Hp)) (bound + 1)) as [K HK].
-    specialize (HK K (le_n K)). specialize (Hbound K). specialize (H K past i Hi D).
+    intros past i Hi D. exists (power p (rank i)). split; [now apply power_range | auto].
+  Qed.
+
+  Lemma doomed_never_ends doomed rank : (forall i, (i < size m)%nat -> doomed i = true -> is_goal m i = false) ->
+    uses m sigma (fun i a => stays_doomed doomed rank i a = true) ->
+    forall past i, (i < size m)%nat -> doomed i = true -> ~ ends_soon past i.
+  Proof.
+    intros Hgoals Huses past i Hi D [bound Hbound].
+    destruct (doomed_keeps_running doomed rank Hgoals Huses past i Hi D) as (chance & Hchance & H).
+    destruct (multiples_grow chance Hchance (bound + 1)) as [K HK].
+    specialize (HK K (le_n K)). specialize (Hbound K). specialize (H K).
     pose proof (running_within_time m sigma Hm Hsigma K past i). pose proof (count_nonnegative K). nra.
   Qed.
 End Ending.

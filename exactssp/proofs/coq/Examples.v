@@ -1,6 +1,6 @@
 (** The definitions of Meaning.v are not vacuous: each is false of some small model. *)
 
-From ExactSSP Require Import Rules Chains Strategies AllProper ProperExists Enclosure Values Reach.
+From ExactSSP Require Import Rules Chains Strategies AllProper ProperExists Enclosure Values Reach Counter Unbounded Reward Horizon.
 
 (** State 0 has these actions, and state 1 is the goal. *)
 Definition small (choices : list action) : model := {| size := 2; listed := fun i => nth i [choices] [] |}.
@@ -101,4 +101,42 @@ Proof.
   destruct (reach_sound (small [wait; pay 1]) true (Nat.eqb 1) (fun _ => false) second downhill (fun _ => 1) (fun _ => 1) eq_refl)
     as (_ & Hsecond & Hsure).
   destruct (Hsure O (le_S _ _ (le_n _))) as (Hlow & _). now apply (limits_in_order _ _ _ Hlow (Hbest _ Hsecond)).
+Qed.
+
+Definition nowhere (i : nat) := false.
+Definition within (amount : Z) : counter := {| unit_cost := Some 1; least := 0; most := Some amount |}.
+
+Example too_much_spent : is_due (within 1) (spent (within 1) [(O, O, to 1 1 2)]) = false.
+Proof. easy. Qed.
+
+(** The goal is sure, but it costs 2. *)
+Example too_dear_to_reach :
+  ~ has_counted_reach (small [pay 2]) (within 1) true (Nat.eqb 1) nowhere [O] (always first) (at_start 1) (at_start 1).
+Proof.
+  intros (_ & _ & H). destruct (H O (or_introl eq_refl)) as (Hlow & _).
+  destruct (counted_reach_sound (small [pay 2]) (within 1) (Nat.eqb 1) nowhere 2 id (fun n => 2 * Z.of_nat n)%Z
+              true [O] first downhill (fun _ => 0) (fun _ => 0) eq_refl) as (_ & _ & Hnone).
+  destruct (Hnone O (or_introl eq_refl)) as (_ & _ & Hbest).
+  now apply (limits_in_order _ _ _ Hlow (Hbest _ (always_is_strategy _ _ (first_actions_are_policy _)))).
+Qed.
+
+Example a_goal_outside_the_target_is_none : is_goal (stopped shop nowhere) 1 = false.
+Proof. easy. Qed.
+
+Example paying_is_not_endless : ~ has_sure_bounds shop first (Nat.eqb 0) (at_start 0) (at_start 0).
+Proof.
+  intros (_ & _ & H). destruct (H O (le_S _ _ (le_n _))) as (chance & Hpositive & Hk).
+  specialize (Hk 1%nat). change (chance <= 0) in Hk. lra.
+Qed.
+
+Example waiting_is_not_sure_to_end : ~ has_sure_bounds (small [wait]) first nowhere (at_start 0) (at_start 0).
+Proof. intros (_ & _ & H). apply waiting_does_not_compete, (H O (le_S _ _ (le_n _))). Qed.
+
+Example no_step_reaches_nothing : ~ has_reach_within shop 0 true (Nat.eqb 1) nowhere (fun _ => 1) (fun _ => 1).
+Proof. intros (_ & (sigma & _ & H) & _). now apply (H O (le_S _ _ (le_n _))). Qed.
+
+Example dear_is_not_the_least_total : has_total_of shop 1 true (at_start 2) (at_start 2) /\ ~ has_total_of shop 1 false (at_start 2) (at_start 2).
+Proof.
+  split; [now apply (total_of_sound _ _ _ None)|]. intros (_ & H & _).
+  now apply (H _ (always_is_strategy _ _ (first_actions_are_policy _)) O (le_S _ _ (le_n _))).
 Qed.

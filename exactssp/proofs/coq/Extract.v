@@ -31,8 +31,13 @@ Extract Constant flat_map => "List.concat_map".
 Extract Constant fold_right => "fun f last l -> List.fold_left (fun later x -> f x later) last (List.rev l)".
 Extract Constant seq => "fun first n -> List.init n (fun k -> first + k)".
 
-(** Tables become arrays. *)
+(** Tables become arrays and hash tables. *)
 Extract Constant tabulate => "fun n f -> let table = Array.init n f in fun i -> if i < n then table.(i) else f i".
+Extract Constant stored => "fun n otherwise f -> let table = Array.init n f in fun i -> if i < n then table.(i) else otherwise".
+Extract Constant lookup => "fun key l ->
+  let table = Hashtbl.create (List.length l) in
+  List.iter (fun x -> Hashtbl.replace table (key x) x) (List.rev l);
+  Hashtbl.find_opt table".
 Extract Constant gather => "fun n key l ->
   let table = Array.make n [] in
   List.iter (fun x -> let i = key x in if i < n then table.(i) <- x :: table.(i)) (List.rev l);

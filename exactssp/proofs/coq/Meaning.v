@@ -141,3 +141,57 @@ Definition has_reach (m : model) (greatest : bool) (target avoid : nat -> bool) 
   at_least (chance (always mu)) (lower i) /\ at_most (chance (always mu)) (upper i) /\
   forall sigma, is_strategy m sigma ->
   if greatest then at_most (chance sigma) (upper i) else at_least (chance sigma) (lower i).
+
+(** * Reaching a target with the right amount spent *)
+
+(** A run that stops at no goal stays there for ever, at no cost. *)
+Definition stay (i : nat) : outcome := to i 1 0.
+
+(** A counter adds up costs in some [unit_cost], or else steps. The target only counts from [least] to [most] of them. *)
+Record counter := { unit_cost : option Q; least : Z; most : option Z }.
+Definition price (c : counter) (o : outcome) : Q := match unit_cost c with Some u => cost o / u | None => 1 end.
+Definition spent (c : counter) (past : history) : Q := fold_right (fun step sum => price c (snd step) + sum) 0 past.
+Definition is_due (c : counter) (x : Q) : bool :=
+  Qle_bool (inject_Z (least c)) x && match most c with Some b => Qle_bool x (inject_Z b) | None => true end.
+
+Fixpoint reached_when_due m c (target avoid : nat -> bool) (sigma : strategy) (past : history) (i k : nat) : Q :=
+  if target i && is_due c (spent c past) then 1 else if avoid i then 0 else
+  match k with
+  | O => 0
+  | S k => let later past o := reached_when_due m c target avoid sigma past (next o) k in
+           if is_goal m i then later ((i, O, stay i) :: past) (stay i) else stage m sigma past i later
+  end.
+
+(** As [has_reach], from the states of [start]. The best choice depends on what was spent, so [own] is a strategy. *)
+Definition has_counted_reach m c (greatest : bool) target avoid (start : list nat) (own : strategy) (lower upper : nat -> Q) :=
+  is_model m /\ is_strategy m own /\ forall i, In i start ->
+  let chance sigma := reached_when_due m c target avoid sigma [] i in
+  at_least (chance own) (lower i) /\ at_most (chance own) (upper i) /\
+  forall sigma, is_strategy m sigma ->
+  if greatest then at_most (chance sigma) (upper i) else at_least (chance sigma) (lower i).
+
+(** * The total up to a target *)
+
+(** The model whose goals are the target. *)
+Definition stopped (m : model) (target : nat -> bool) : model :=
+  {| size := size m; listed := fun i => if target i then [] else if is_goal m i then [[stay i]] else actions m i |}.
+
+(** From an [endless] state the policy has a positive chance never to end. From any other, every strategy ends in
+    finite expected time and costs at least the lower bound, and the policy's cost lies between the bounds. *)
+Definition has_sure_bounds (m : model) (mu : policy) (endless : nat -> bool) (lower upper : nat -> Q) : Prop :=
+  is_model m /\ is_policy m mu /\ forall i, (i < size m)%nat ->
+  if endless i then exists chance, 0 < chance /\ forall k, chance <= unfinished m mu i k
+  else (forall sigma, is_strategy m sigma -> competes m 1 sigma i) /\ has_bounds_at m 1 false mu i (lower i) (upper i).
+
+(** * A fixed number of steps *)
+
+(** The greatest or least payoff of any strategy from each state lies between the bounds. *)
+Definition has_best (m : model) (greatest : bool) (payoff : strategy -> nat -> Q) (lower upper : nat -> Q) : Prop :=
+  let some (P : Q -> nat -> Prop) := exists sigma, is_strategy m sigma /\ forall i, (i < size m)%nat -> P (payoff sigma i) i in
+  let every (P : Q -> nat -> Prop) := forall sigma, is_strategy m sigma -> forall i, (i < size m)%nat -> P (payoff sigma i) i in
+  is_model m /\ (if greatest then some else every) (fun x i => lower i <= x) /\
+                (if greatest then every else some) (fun x i => x <= upper i).
+
+Definition has_reach_within m (steps : nat) greatest target avoid :=
+  has_best m greatest (fun sigma i => reached m target avoid sigma [] i steps).
+Definition has_total_of m (steps : nat) greatest := has_best m greatest (fun sigma i => total m 1 sigma [] i steps).

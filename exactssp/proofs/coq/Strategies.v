@@ -41,6 +41,16 @@ Proof.
   induction (sigma past i) as [|[w [|u]] l IH]; simpl in *; lra.
 Qed.
 
+Lemma stage_scales m sigma past i s f g :
+  (forall u o, In o (nth u (actions m i) []) -> f ((i, u, o) :: past) o == s * g ((i, u, o) :: past) o) ->
+  stage m sigma past i f == s * stage m sigma past i g.
+Proof.
+  intros H. unfold stage. induction (sigma past i) as [|[w u] l IH]; simpl; [ring|]. rewrite IH. specialize (H u).
+  enough (expect (nth u (actions m i) []) (fun o => f ((i, u, o) :: past) o)
+          == s * expect (nth u (actions m i) []) (fun o => g ((i, u, o) :: past) o)) as -> by ring.
+  clear IH. induction (nth _ _ _) as [|o a IH]; simpl; [|rewrite IH, H by auto with datatypes]; ring.
+Qed.
+
 (** The two notions of the cost of a policy agree. *)
 Lemma total_is_J m mu k : forall past i, total m 1 (always mu) past i k == J m mu i k.
 Proof.
@@ -154,21 +164,28 @@ Section Strategy.
   Qed.
 End Strategy.
 
+Theorem lowering_competes m sigma rank (C : nat -> Prop) i : is_model m -> is_strategy m sigma -> C i ->
+  uses m sigma (fun i a => C i -> lowers rank i a = true /\ forall o, In o a -> C (next o)) -> competes m 1 sigma i.
+Proof.
+  intros Hm Hsigma Hi Hrank. split; [easy | right]. destruct (drift m Hm rank) as (f & c & Hc & Hf & Hdrift).
+  assert (Htime : forall k past i, C i -> c * time m sigma past i k + f i <= 1).
+  { induction k as [|k IH]; intros past j Hj; pose proof (Hf j); simpl; [lra|].
+    destruct (is_goal m j) eqn:G; [rewrite stage_at_goal by easy; lra|].
+    set (g := fun past o => 1 + time m sigma past (next o) k).
+    enough (f j - 1 <= - c * stage m sigma past j g + 0 * stage m sigma past j g) by lra.
+    apply (stage_keeps_here m _ Hm Hsigma past j (fun o => f (next o)) 1 (- 1 - c)); [easy|]. intros x Hx a.
+    destruct (Hrank past j x G Hx Hj) as [Hlowers Hnext]. split.
+    - apply Hdrift in Hlowers; [fold a in Hlowers; lra | now apply nth_In, (Hsigma past j G)].
+    - intros o Ho%Hnext%(IH ((j, snd x, o) :: past)) _. unfold g. lra. }
+  exists (1 / c). intros k. specialize (Htime k [] i Hi). specialize (Hf i). apply Qle_shift_div_l; lra.
+Qed.
+
 Theorem ranks_end_soon_where m mu rank (C : nat -> Prop) i : is_model m -> is_policy m mu -> C i ->
   (forall i, C i -> is_goal m i = false -> lowers rank i (taken m mu i) = true /\ forall o, In o (taken m mu i) -> C (next o)) ->
   competes m 1 (always mu) i.
 Proof.
-  intros Hm Hmu Hi Hrank. pose proof (always_is_strategy m mu Hmu) as Hsigma. split; [easy | right].
-  destruct (drift m Hm rank) as (f & c & Hc & Hf & Hdrift).
-  assert (Htime : forall k past i, C i -> c * time m (always mu) past i k + f i <= 1).
-  { induction k as [|k IH]; intros past j Hj; pose proof (Hf j); simpl; [lra|].
-    destruct (is_goal m j) eqn:G; [rewrite stage_at_goal by easy; lra|]. destruct (Hrank j Hj G) as [Hlowers Hnext].
-    set (g := fun past o => 1 + time m (always mu) past (next o) k).
-    enough (f j - 1 <= - c * stage m (always mu) past j g + 0 * stage m (always mu) past j g) by lra.
-    apply (stage_keeps_here m _ Hm Hsigma past j (fun o => f (next o)) 1 (- 1 - c)); [easy|]. intros ? [<- | []]. split.
-    - specialize (Hdrift j _ (row_is_action m mu Hmu j G) Hlowers). unfold taken in Hdrift. cbn [snd]. lra.
-    - intros o Ho%Hnext%(IH ((j, mu j, o) :: past)) _. unfold g. cbn [snd]. lra. }
-  exists (1 / c). intros k. specialize (Htime k [] i Hi). specialize (Hf i). apply Qle_shift_div_l; lra.
+  intros Hm Hmu Hi Hrank. apply (lowering_competes m _ rank C); auto using always_is_strategy.
+  intros past j c G [<- | []] Hj. now apply Hrank.
 Qed.
 
 Theorem ranks_end_soon m mu rank i : is_model m -> every_taken m mu (lowers rank) = true -> competes m 1 (always mu) i.

@@ -1,30 +1,7 @@
-(** The claim values and its enclosure, where some values are −∞: circle for long enough, then end. *)
+(** The claim values and its enclosure, where values may be −∞ too: go to a class, circle for long enough, then end. *)
 
-From ExactSSP Require Import Rules Chains Strategies AllProper CheapPolicy Doomed.
-
-Definition falls m nu i := tends_to_infinity (fun k => -1 * J m nu i k).
-
-Lemma falling_is_bounded m nu i : falls m nu i -> bounded m nu i.
-Proof.
-  intros H. destruct (H 0) as [K HK], (bounded_above (J m nu i) (seq 0 K)) as (b & Hb0 & Hb). exists b. intros k.
-  destruct (le_lt_dec K k) as [Hk%HK|]; [lra | apply Hb, in_seq; lia].
-Qed.
-
-(** The policy never leaves the set, and from there its rank leads to states of bounded cost. *)
-Lemma ranks_bound m nu (C base : nat -> bool) rank : is_model m -> is_policy m nu ->
-  (forall i, is_goal m i = false -> base i = true -> bounded m nu i) ->
-  (forall i, is_goal m i = false -> C i = true -> base i = false ->
-     lowers rank i (taken m nu i) = true /\ forall o, In o (taken m nu i) -> C (next o) = true) ->
-  exists b, 0 <= b /\ forall i k, C i = true -> J m nu i k <= b.
-Proof.
-  intros Hm Hnu Hbase Hrank. destruct (bounded_together m nu (filter base (inside m))) as (b & Hb0 & Hb).
-  { intros i [?%inside_iff ?]%filter_In. auto. }
-  destruct (ranks_keep_near m nu Hm Hnu (fun i => C i = true) rank 1 (fun _ => 0) 0 b) as [near Hnear]; try easy.
-  - intros i Hi. destruct (is_goal m i) eqn:G; [left; intros k; rewrite (proj1 (at_goal m nu i k G)); lra|].
-    destruct (base i) eqn:B; [left; intros k | right; auto].
-    enough (J m nu i k <= b) by lra. apply Hb, filter_In. now rewrite inside_iff.
-  - destruct (Qlt_le_dec near 0); [exists 0 | exists near]; (split; [lra|]); intros i k Hi%(Hnear i k); lra.
-Qed.
+From ExactSSP Require Import Rules Tables Chains Strategies Doomed.
+From ExactSSP Require Export Classes.
 
 Section Switch.
   Variables (m : model) (nu mu : policy) (C : nat -> bool) (rank : nat -> nat) (n : nat).
@@ -86,110 +63,130 @@ Section Switch.
   Qed.
 End Switch.
 
-Lemma falling_spreads m nu (C : nat -> bool) b i o : is_model m -> is_policy m nu -> is_goal m i = false ->
-  (forall j k, C j = true -> J m nu j k <= b) -> (forall o, In o (taken m nu i) -> C (next o) = true) ->
-  In o (taken m nu i) -> falls m nu (next o) -> falls m nu i.
+(** A strategy that plays as another does once [start] has happened has that one's totals and times. *)
+Lemma after_start m sigma tau start : (forall past, tau (past ++ [start]) = sigma past) -> forall k past i,
+  total m 1 tau (past ++ [start]) i k = total m 1 sigma past i k /\ time m tau (past ++ [start]) i k = time m sigma past i k.
 Proof.
-  intros Hm Hnu G Hb HC Ho Hfalls x. pose proof (row_is_law m nu Hm Hnu i G) as Hlaw. pose proof (proj1 Hlaw o Ho) as Hp.
-  set (a := taken m nu i) in *. pose proof (Qmult_div_r (x + expect a cost + b) (probability o) ltac:(lra)) as Hy.
-  set (y := _ / _) in Hy. destruct (Hfalls (y - b)) as [K HK]. exists (S K). intros [|k] Hk; [lia|].
-  specialize (HK k ltac:(lia)). set (gap := fun o => if C (next o) then b - J m nu (next o) k else 0).
-  assert (Hone : probability o * gap o <= expect a gap).
-  { apply expect_one_term; try easy. intros z. unfold gap. destruct (C (next z)) eqn:E; [apply (Hb _ k) in E|]; lra. }
-  assert (1 * J m nu i (S k) + 1 * expect a gap + - b <= 1 * expect a cost)
-    by (cbn [J]; apply expect_keeps; [easy | intros z Hz%HC; unfold gap; rewrite Hz; lra]).
-  assert (y <= gap o) by (unfold gap; rewrite (HC o Ho); lra). nra.
+  intros H. induction k as [|k IH]; intros past i; [easy|]. cbn [total time]. unfold stage. rewrite H.
+  split; (induction (sigma past i) as [|c l IHl]; simpl; [easy|]); rewrite IHl; do 2 f_equal;
+    (induction (nth _ _ _) as [|o a IHa]; simpl; [easy|]); destruct (IH ((i, snd c, o) :: past) (next o)) as [Etotal Etime];
+    simpl in Etotal, Etime; now rewrite IHa, ?Etotal, ?Etime.
 Qed.
 
-Section Unbounded.
-  (** The policy nu heads for the classes and circles there. At the finite states it must lower the rank, as mu does. *)
-  Variables (m : model) (given : bool) (mu : policy) (doomed unbounded : nat -> bool) (rank : nat -> nat) (lower upper : nat -> Q).
-  Variables (nu : policy) (recurrent : nat -> bool) (member : nat) (head place descent : nat -> nat).
-  Variables (proof_of : nat -> gain_proof) (h : nat -> Q).
+Section Spreading.
+  (** From the states of C, the policy mu ends and never leaves C. *)
+  Variables (m : model) (mu : policy) (C : nat -> bool) (rank : nat -> nat).
+  Hypotheses (Hm : is_model m) (Hmu : is_policy m mu).
+  Hypothesis Hlate : forall i, is_goal m i = false -> C i = true ->
+    lowers rank i (taken m mu i) = true /\ forall o, In o (taken m mu i) -> C (next o) = true.
 
-  Definition is_gainful i a := negb (recurrent i) || unbounded i && negb (doomed i) &&
-    match proof_of (head i) with
-    | by_potential => negb (i =? head i)%nat || is_less (slack 1 h i a) 0
-    | by_uniform gain | by_shares _ gain => is_less gain 0
-    end.
-  Definition descends i a := doomed i || recurrent i || is_safe doomed a &&
-    if unbounded i then existsb (fun o => unbounded (next o) && (descent (next o) <? descent i)%nat) a
-    else true.
-  Definition is_finite i := negb (doomed i || unbounded i).
-
-  Definition check_unbounded :=
-    finite_rules m given mu doomed unbounded rank lower upper ++ class_rules m nu recurrent member head place proof_of h ++
-    [rule "goal-value" (every_state m (fun i => negb (unbounded i && is_goal m i)));
-     rule "unbounded-gain" (negb given && every_taken m nu is_gainful);
-     rule "unbounded-rank" (every_taken m nu descends);
-     rule "bounded" (every_taken m nu (fun i a => negb (is_finite i) || lowers rank i a && forallb (fun o => is_finite (next o)) a))].
-
-  Notation in_class := (in_class m recurrent head).
-
-  Lemma classes_fall i : accepted (class_rules m nu recurrent member head place proof_of h) ->
-    every_taken m nu is_gainful = true -> is_goal m i = false -> recurrent i = true ->
-    falls m nu i /\ forall o, In o (taken m nu i) -> doomed (next o) = false.
-  Proof.
-    intros (Hm & Hnu & _ & HC & Hclass)%class_rules_suffice [_ Hgainful]%every_taken_holds G R.
-    assert (Hi : in_class (head i) i = true) by (apply in_class_iff; auto using in_range). revert Hi. generalize (head i). intros first Hi.
-    assert (Hrule : forall j, in_class first j = true -> doomed j = false /\
-      match proof_of first with
-      | by_potential => j = first -> excess 1 h j (taken m nu j) < 0
-      | by_uniform gain | by_shares _ gain => gain < 0
-      end).
-    { intros j Hj. specialize (Hgainful j (proj1 (HC _ _ Hj))). apply in_class_iff in Hj as (_ & Rj & E).
-      unfold is_gainful in Hgainful. rewrite Rj, E in Hgainful.
-      apply andb_true_iff in Hgainful as [[_ D%negb_true_iff]%andb_true_iff H]. split; [easy|].
-      destruct (proof_of first); [intros Ej%Nat.eqb_eq; rewrite Ej in H; rewrite <- slack_is_excess | ..];
-        exact (proj1 (is_less_iff _ _) H). }
-    split; [|intros o Ho; now apply Hrule, (HC first i)].
-    assert (Hlist : forall j, In j (filter (in_class first) (inside m)) <-> in_class first j = true)
-      by (intros j; rewrite filter_In, inside_iff; split; [easy | intros Hj; split; [apply (HC _ _ Hj) | easy]]).
-    assert (Hclosed : closed m nu (filter (in_class first) (inside m))) by (intros j o Hj%Hlist Ho; now apply Hlist, (HC first j)).
-    pose proof (fun v => slacks_diverge m nu Hm Hnu (-1) _ v place i (incl_filter _ _) Hclosed (proj2 (Hlist i) Hi)) as Hslacks.
-    specialize (Hclass first). destruct (proof_of first) as [|gain|shares gain].
-    - apply (Hslacks h). intros j Hj%Hlist. destruct (Hclass j Hj) as (_ & [E | ?] & ?); [left | right; split; [lra | easy]].
-      apply (Hrule j Hj) in E. lra.
-    - apply (Hslacks (fun _ => 0)). intros j Hj%Hlist. destruct (Hclass j Hj) as (_ & _ & ?), (Hrule j Hj). left. lra.
-    - destruct (Hclass i Hi) as (_ & _ & b & Hb), (Hrule i Hi). intros x.
-      destruct (multiples_grow (- gain) ltac:(lra) (x + b)) as [K HK]. exists K. intros k Hk%HK. specialize (Hb k). lra.
+  Lemma falling_is_unbounded nu i : is_policy m nu -> C i = true -> falls m nu i ->
+    (forall i, is_goal m i = false -> C i = true -> forall o, In o (taken m nu i) -> C (next o) = true) -> is_unbounded m i.
+  Proof using All.
+    intros Hnu Hi Hfalls Hearly x. destruct (ranks_bound m mu C (fun _ => false) rank Hm Hmu) as (late & H0 & Hbound); [easy | auto |].
+    destruct (Hfalls (late - x)) as [n Hn]. exists (switch nu mu n). split; [now apply (switch_competes m nu mu C rank)|].
+    intros eps Heps. exists n. intros k Hk. specialize (Hn n (le_n n)). replace k with (n + (k - n))%nat by lia.
+    pose proof (switch_total m nu mu C n Hm Hnu Hearly late (k - n) H0 Hbound n [] i eq_refl Hi). lra.
   Qed.
 
-  Theorem unbounded_sound : accepted check_unbounded -> has_bounds_or_infinities m given mu doomed unbounded lower upper.
+  Lemma ending_together (a : action) : (forall o, In o a -> C (next o) = true) ->
+    exists b, forall o k, In o a -> time m (always mu) [] (next o) k <= b.
+  Proof using All.
+    induction a as [|x a IH]; intros H; [now exists 0|]. destruct IH as [b Hb]; [auto with datatypes|].
+    destruct (ranks_end_soon_where m mu rank (fun i => C i = true) (next x)) as [_ [|[c Hc]]]; auto with datatypes; [easy|].
+    destruct (Qlt_le_dec b c); [exists c | exists b]; intros o k [<- | Ho]; specialize (Hc k); try specialize (Hb o k Ho); lra.
+  Qed.
+
+  (** Take one step by nu. If that leads to the state j go on as sigma would from there, and otherwise by mu. *)
+  Definition via (nu : policy) (j : nat) (sigma : strategy) : strategy := fun past =>
+    match rev past with
+    | [] => always nu past
+    | first :: later => (if (next (snd first) =? j)%nat then sigma else always mu) (rev later)
+    end.
+
+  Lemma unbounded_spreads nu i o : is_policy m nu -> is_goal m i = false -> (forall o, In o (taken m nu i) -> C (next o) = true) ->
+    In o (taken m nu i) -> is_unbounded m (next o) -> is_unbounded m i.
+  Proof using All.
+    intros Hnu G HC Ho Hunbounded x. pose proof (row_is_law m nu Hm Hnu i G) as Hlaw. pose proof (proj1 Hlaw o Ho) as Hp.
+    set (a := taken m nu i) in *. destruct (ranks_bound m mu C (fun _ => false) rank Hm Hmu) as (b & _ & Hb); [easy | auto |].
+    destruct (bounded_above (fun y => y) [(expect a cost + b - x) / probability o]) as (y & Hy0 & Hy).
+    specialize (Hy _ (or_introl eq_refl)). apply (Qmult_le_l _ _ _ Hp) in Hy. rewrite Qmult_div_r in Hy by lra.
+    destruct (Hunbounded (b - y - 1)) as (sigma & [Hsigma [|[soon Hsoon]]] & Hcheap); [easy|].
+    set (tau := via nu (next o) sigma). set (rest z := if (next z =? next o)%nat then sigma else always mu).
+    assert (Hrest : forall z, forall past, tau (past ++ [(i, nu i, z)]) = rest z past)
+      by (intros; unfold tau, via; now rewrite rev_unit, rev_involutive).
+    pose proof (fun z k => after_start m _ _ _ (Hrest z) k [] (next z)) as Hafter. cbn [app] in Hafter.
+    assert (Hstage : forall f, stage m tau [] i f == expect a (fun z => f [(i, nu i, z)] z))
+      by (intros; unfold stage, tau, via, a, taken; cbn [rev always weigh fold_right fst snd]; ring).
+    exists tau. split; [split; [|right]|].
+    - intros past. unfold tau, via. destruct (rev past); [|destruct (_ =? _)%nat; [apply Hsigma|]]; now apply always_is_strategy.
+    - destruct (ending_together a HC) as [ends Hends]. exists (1 + soon + ends).
+      pose proof (Hsoon O) as Hsoon0. pose proof (Hends o O Ho) as Hends0. simpl in Hsoon0, Hends0.
+      intros [|k]; cbn [time]; [lra|]. rewrite Hstage. set (g z := 1 + _).
+      enough (1 * expect a g + 0 * expect a g + - (1 + soon + ends) <= 0 * expect a g) by lra.
+      apply expect_keeps; [easy|]. intros z Hz%(Hends z k). unfold g. rewrite (proj2 (Hafter z k)). unfold rest.
+      specialize (Hsoon k). destruct (Nat.eqb_spec (next z) (next o)) as [-> |]; lra.
+    - intros eps Heps. destruct (Hcheap 1 eq_refl) as [K HK]. exists (S K). intros [|k] Hk; [lia|]. specialize (HK k ltac:(lia)).
+      cbn [total]. rewrite Hstage. set (g z := cost z + _). set (gap z := if (next z =? next o)%nat then y else 0).
+      assert (Hone : probability o * gap o <= expect a gap)
+        by (apply expect_one_term; try easy; intros z; unfold gap; now destruct (_ =? _)%nat).
+      unfold gap at 1 in Hone. rewrite Nat.eqb_refl in Hone.
+      enough (1 * expect a g + 1 * expect a gap + - b <= 1 * expect a cost) by lra.
+      apply expect_keeps; [easy|]. intros z Hz%HC%(Hb _ k). unfold g, gap. rewrite (proj1 (Hafter z k)). unfold rest.
+      destruct (Nat.eqb_spec (next z) (next o)) as [-> |]; [|rewrite total_is_J]; lra.
+  Qed.
+End Spreading.
+
+(** A side of a claim tells for each state how its cost compares with all numbers: Gt for +∞, Lt for −∞, or Eq. *)
+Definition where_is (sign : comparison) (side : nat -> comparison) (i : nat) : bool :=
+  match sign, side i with Gt, Gt | Lt, Lt | Eq, Eq => true | _, _ => false end.
+Definition infinite_alike m (side other : nat -> comparison) :=
+  rule "infinite-alike" (every_state m (fun i => where_is (side i) other i)).
+
+Section Infinite.
+  Variables (m : model) (given : bool) (mu : policy) (side other : nat -> comparison) (lower upper : nat -> Q).
+  Variables (rank descent : nat -> nat) (classes : list class).
+  Notation doomed := (where_is Gt side).
+  Notation unbounded := (where_is Lt side).
+
+  Definition descends i a :=
+    is_safe doomed a && existsb (fun o => unbounded (next o) && (descent (next o) <? descent i)%nat) a.
+  Definition gainful_class (c : class) :=
+    rules_of_class m c (directory c) "unbounded-gain" true ++ [rule "unbounded-gain" (negb given && forallb unbounded (states_in c))].
+
+  Definition check_infinite_values :=
+    let holders := holding m classes in
+    finite_rules m given mu doomed unbounded rank lower upper ++ flat_map gainful_class classes ++
+    [rule "unbounded-rank" (every_state m (fun i =>
+       negb (unbounded i) || match holders i with [] => existsb (descends i) (actions m i) | _ => true end));
+     infinite_alike m side other].
+
+  Theorem infinite_values_sound : accepted check_infinite_values -> has_bounds_or_infinities m given mu doomed unbounded lower upper.
   Proof.
-    unfold accepted, check_unbounded. rewrite 2 forallb_app. intros [Hfinite [Hclasses H]%andb_true_iff]%andb_true_iff.
+    intros [Hfinite [Hclasses H]%accepted_app]%accepted_app.
     apply (finite_rules_suffice _ _ _ _ _ _ _ _ Hfinite). revert Hfinite H. unfold finite_rules. each_rule.
-    intros (Hm%model_law_sound & _ & _ & [Hmu Hsafe]%every_taken_holds & [_ Hrank]%every_taken_holds & _)
-      (Hgoals & [Hgiven%negb_true_iff Hgainful] & [Hnu Hdescends]%every_taken_holds & [_ Hstays]%every_taken_holds & _).
-    pose proof (fun i => classes_fall i Hclasses Hgainful) as Hfall. set (C := fun i => negb (doomed i)).
+    intros (Hm%model_law_sound & _ & _ & [Hmu Hsafe]%every_taken_holds & [_ Hrank]%every_taken_holds & _) (Hdescends & _).
+    set (C i := negb (doomed i)). assert (HC : forall i, unbounded i = true -> C i = true) by (intros i; unfold C, where_is; now destruct (side i)).
     assert (Hlate : forall i, is_goal m i = false -> C i = true ->
                     lowers rank i (taken m mu i) = true /\ forall o, In o (taken m mu i) -> C (next o) = true).
     { intros i G D%negb_true_iff. specialize (Hsafe i G). specialize (Hrank i G). rewrite D in Hsafe, Hrank.
       split; [easy | exact (proj1 (forallb_forall _ _) Hsafe)]. }
-    assert (Hearly : forall i, is_goal m i = false -> C i = true -> forall o, In o (taken m nu i) -> C (next o) = true).
-    { intros i G D%negb_true_iff. specialize (Hdescends i G). unfold descends in Hdescends. rewrite D in Hdescends.
-      destruct (recurrent i) eqn:R; [intros o Ho; now apply negb_true_iff, (Hfall i G R)|].
-      apply andb_true_iff in Hdescends as [H _]. exact (proj1 (forallb_forall _ _) H). }
-    assert (Hdown : forall i, is_goal m i = false -> doomed i = false -> unbounded i = true -> recurrent i = false ->
-                    exists o, In o (taken m nu i) /\ unbounded (next o) = true /\ (descent (next o) < descent i)%nat).
-    { intros i G D U R. specialize (Hdescends i G). unfold descends in Hdescends. rewrite D, U, R in Hdescends.
-      apply andb_true_iff in Hdescends as [_ (o & ? & [? ?%Nat.ltb_lt]%andb_true_iff)%existsb_exists]. eauto. }
-    destruct (ranks_bound m mu C (fun _ => false) rank Hm Hmu) as (late & Hlate0 & Hlate_bound); [easy | auto |].
-    destruct (ranks_bound m nu is_finite (fun _ => false) rank Hm Hnu) as (finite & _ & Hfinite); [easy | |].
-    { intros i G%Hstays F _. rewrite F in G. apply andb_true_iff in G as [L H]. now rewrite forallb_forall in H. }
-    destruct (ranks_bound m nu C (fun i => is_finite i || recurrent i) descent Hm Hnu) as (early & _ & Hearly_bound).
-    { intros i G [F | R]%orb_prop; [exists finite; auto | now apply falling_is_bounded, Hfall]. }
-    { intros i G Hi [F R]%orb_false_iff. split; [|now apply Hearly]. apply negb_true_iff in Hi.
-      unfold is_finite in F. rewrite Hi in F. apply negb_false_iff in F.
-      destruct (Hdown i G Hi F R) as (o & ? & _ & ?). apply lowers_iff. eauto. }
-    assert (Hfalls : forall i, (i < size m)%nat -> C i = true -> unbounded i = true -> falls m nu i).
-    { induction i as [i IH] using (Wf_nat.induction_ltof1 _ descent). intros Hi%(every_state_holds _ _ _ Hgoals) Ci U.
-      rewrite U in Hi. apply negb_true_iff in Hi. simpl in Hi. destruct (recurrent i) eqn:R; [now apply Hfall|].
-      destruct (Hdown i Hi (proj1 (negb_true_iff _) Ci) U R) as (o & Ho & Uo & Hlower).
-      apply (falling_spreads m nu C early i o); eauto. apply IH; eauto. now apply (Hm i _ (row_is_action m nu Hnu i Hi)). }
-    intros i Hi D%negb_true_iff U. split; [easy|]. intros x. destruct (Hfalls i Hi D U (late - x)) as [n Hn].
-    exists (switch nu mu n). split; [now apply (switch_competes m nu mu C rank)|].
-    intros eps Heps. exists n. intros k Hk. specialize (Hn n (le_n n)). replace k with (n + (k - n))%nat by lia.
-    pose proof (switch_total m nu mu C n Hm Hnu Hearly late (k - n) Hlate0 Hlate_bound n [] i eq_refl D). lra.
+    intros i Hi _. revert Hi. induction i as [i IH] using (Wf_nat.induction_ltof1 _ descent).
+    intros Hi%(every_state_holds _ _ _ Hdescends) U. rewrite U in Hi. destruct (holding m classes i) eqn:E; cbn [negb orb] in Hi.
+    - assert (G : is_goal m i = false) by (unfold is_goal; now destruct (actions m i)).
+      apply first_passing_passes in Hi. pose proof (first_passing_is_policy m descends) as Hnu. set (nu := first_passing _ _) in *.
+      apply andb_true_iff in Hi as [Hstays (o & Ho & [Uo Hlower%Nat.ltb_lt]%andb_true_iff)%existsb_exists].
+      destruct (IH (next o) Hlower); [now apply (Hm i _ (row_is_action m nu Hnu i G)) | easy |]. split; [easy|].
+      apply (unbounded_spreads m mu C rank Hm Hmu Hlate nu i o); try easy. exact (proj1 (forallb_forall _ _) Hstays).
+    - apply holding_sound in E as (c & [Hc H]%(accepted_each _ _ _ Hclasses)%accepted_app & Hin). revert H. each_rule.
+      rewrite forallb_forall. intros ([Hgiven%negb_true_iff Hinside] & _). split; [easy|].
+      destruct (class_is_loop _ _ _ (directory_lists c) _ _ Hc) as [_ Hloop].
+      set (nu j := if is_member (directory c) j then column (directory c) choice_of O j else mu j).
+      assert (Hnu : is_policy m nu)
+        by (intros j G; unfold nu; destruct is_member eqn:M; [now apply Hloop, directory_lists | now apply Hmu]).
+      apply (falling_is_unbounded m mu C rank Hm Hmu Hlate nu); auto.
+      + apply (class_is_cheap _ _ _ (directory_lists c) _ _ nu Hc); try easy. intros j Hj%directory_lists. unfold nu. now rewrite Hj.
+      + intros j G Cj o. unfold taken, nu. destruct is_member eqn:M; [|now apply Hlate].
+        intros Ho. apply HC, Hinside, (Hloop j); [now apply directory_lists | easy].
   Qed.
-End Unbounded.
+End Infinite.

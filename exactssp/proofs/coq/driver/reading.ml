@@ -104,7 +104,15 @@ let first_action m test i =
   let rec search u = function [] -> 0 | a :: others -> if test i a then u else search (u + 1) others in
   search 0 (Proved.Meaning.actions m.rules i)
 
-(* The cheaper and the dearer side of a claim that has the keys lower and upper. *)
+(* The keys lower and upper of a claim. A null upper is the same as lower. *)
+let bounds read claim =
+  let lower = read (field claim "lower") in
+  (lower, if field claim "upper" = Null then lower else read (field claim "upper"))
+
+(* The same, with the cheaper one first. *)
 let sides m read claim =
-  let lower = read (field claim "lower") and upper = read (field claim "upper") in
+  let lower, upper = bounds read claim in
   if m.maximize then (upper, lower) else (lower, upper)
+
+let optional read item = if item = Null then None else Some (read item)
+let set m items = membership m (states m items)

@@ -4,10 +4,10 @@ open Json
 open Reading
 
 let cheap_policy m claim =
-  let rank = naturals m (field claim "rank") in
-  let lowering = first_action m (Proved.Rules.lowers rank) in
   Claim.proves "some improper policy is not infinitely bad from any state"
-    (Classes.with_classes m (field claim "classes") lowering rank (Proved.CheapPolicy.check_cheap_policy m.rules))
+    (Proved.CheapPolicy.check_cheap_classes m.rules
+       (Classes.read m (field claim "classes"))
+       (naturals m (field claim "rank")))
 
 let divergence m claim =
   let part = field claim in

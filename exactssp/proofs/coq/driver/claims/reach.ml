@@ -1,16 +1,36 @@
-(* The claim reach. *)
+(* The claim reach, with or without a counter. *)
 
 open Json
 open Reading
 
+(* The evidence has an entry for each of so many states or nodes. *)
+let with_evidence count claim check =
+  let column read items = Array.get (array count read items) in
+  let lower, upper = bounds (column fraction) claim in
+  check (column natural (field claim "policy")) (column natural (field claim "rank")) lower upper
+
+let amount item = Z.of_int (natural item)
+
+let unit_cost m item =
+  require (Z.sign (fraction item).qnum > 0) "the unit is not positive";
+  as_cost m.maximize item
+
+let counted m claim greatest target avoid =
+  let part = field (field claim "counter") in
+  let unit_cost = optional (unit_cost m) (part "unit") in
+  let counter = { Proved.Meaning.unit_cost; least = amount (part "least"); most = optional amount (part "most") } in
+  let nodes = length (part "states") and state = Array.get (states m (part "states")) in
+  let spent = Array.get (array nodes amount (part "spent")) and start = Array.to_list (states m (field claim "start")) in
+  Claim.proves "from the start, the best probabilities over all strategies, and the policy's, lie between the bounds"
+    (with_evidence nodes claim
+       (Proved.Counter.check_counted_reach m.rules counter target avoid nodes state spent greatest start))
+
 let read m claim =
   let part = field claim in
-  if part "counter" <> Null then raise (Not_covered "the claim reach with a counter");
-  let set key = membership m (states m (part key)) in
-  let lower = per_state m fraction (part "lower") in
-  let upper = if part "upper" = Null then lower else per_state m fraction (part "upper") in
-  let policy = naturals m (part "policy") and rank = naturals m (part "rank") in
-  Claim.proves "the best probabilities over all strategies, and the policy's, lie between the bounds"
-    (Proved.Reach.check_reach m.rules (boolean (part "greatest")) (set "target") (set "avoid") policy rank lower upper)
+  let greatest = boolean (part "greatest") and target = set m (part "target") and avoid = set m (part "avoid") in
+  if part "counter" <> Null then counted m claim greatest target avoid
+  else
+    Claim.proves "the best probabilities over all strategies, and the policy's, lie between the bounds"
+      (with_evidence m.size claim (Proved.Reach.check_reach m.rules greatest target avoid))
 
 let () = Claim.register "reach" read

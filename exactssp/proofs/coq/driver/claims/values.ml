@@ -23,39 +23,45 @@ let unbounded_words ~exact =
   if exact then "the best values, finite or not, are as stated, and the policy attains the finite ones"
   else "infinite values are as stated, and the other best values lie between the bounds"
 
-let check_unbounded m section given policy doomed unbounded rank cheaper dearer =
-  let descent = naturals m (field section "descent") in
-  let is_nearer i (o : Proved.Meaning.outcome) = unbounded o.next && descent o.next < descent i in
-  let descends i a = Proved.Doomed.is_safe doomed a && List.exists (is_nearer i) a in
-  let heading i = if unbounded i then first_action m descends i else policy i in
-  let check = Proved.Unbounded.check_unbounded m.rules given policy doomed unbounded rank cheaper dearer in
-  Classes.with_classes m (field section "classes") heading descent check
+(* A cheaper or dearer side of the claim: its costs, with 0 for those that are infinite, and the signs of those. *)
+type side = { signs : int array option; finite : int -> Proved.q }
 
-let theorem m section ~exact signs cheaper dearer =
-  let given = boolean (field section "given") in
-  let policy = naturals m (field section "policy") and rank = naturals m (field section "rank") in
-  match signs with
-  | None ->
-      let horizon = Proved.Enclosure.Coq_by_rank rank in
-      Claim.proves (finite_words ~given ~exact)
-        (if exact then Proved.Values.check_values m.rules horizon given policy cheaper
-         else Proved.Enclosure.check_enclosure m.rules horizon given policy cheaper dearer)
-  | Some signs ->
-      let doomed i = signs.(i) > 0 and unbounded i = signs.(i) < 0 in
-      if Array.mem (-1) signs then
-        Claim.proves (unbounded_words ~exact) (check_unbounded m section given policy doomed unbounded rank cheaper dearer)
-      else
-        Claim.proves (doomed_words ~given ~exact)
-          (Proved.Doomed.check_doomed m.rules given policy doomed rank cheaper dearer)
+let side m items =
+  let signs, finite = extended_costs m items in
+  { signs; finite }
+
+let infinities side i : Proved.comparison =
+  match side.signs with Some signs when signs.(i) <> 0 -> if signs.(i) > 0 then Gt else Lt | _ -> Eq
+
+(* Gives both sides to a check. *)
+let with_sides check cheaper dearer = check (infinities cheaper) (infinities dearer) cheaper.finite dearer.finite
+
+(* Gives a check the ranks and classes that show where values are infinite. *)
+let with_evidence m section check =
+  let part = field section in
+  let descent = if part "descent" = Null then fun _ -> 0 else naturals m (part "descent") in
+  check (naturals m (part "rank")) descent (Classes.read m (part "classes"))
+
+let theorem m section ~exact cheaper dearer =
+  let given = boolean (field section "given") and policy = naturals m (field section "policy") in
+  if cheaper.signs = None && dearer.signs = None && length (field section "classes") = 0 then
+    let horizon = Proved.Enclosure.Coq_by_rank (naturals m (field section "rank")) in
+    Claim.proves (finite_words ~given ~exact)
+      (if exact then Proved.Values.check_values m.rules horizon given policy cheaper.finite
+       else Proved.Enclosure.check_enclosure m.rules horizon given policy cheaper.finite dearer.finite)
+  else
+    let check = with_sides (Proved.Unbounded.check_infinite_values m.rules given policy) cheaper dearer in
+    Claim.proves
+      (if length (field section "classes") > 0 then unbounded_words ~exact else doomed_words ~given ~exact)
+      (with_evidence m section check)
 
 let read m claim =
-  let signs, numbers = extended_costs m (field claim "values") in
-  theorem m claim ~exact:true signs numbers numbers
+  let values = side m (field claim "values") in
+  theorem m claim ~exact:true values values
 
 let read_enclosure m claim =
-  let (signs, cheaper), (other_signs, dearer) = sides m (fun side -> extended_costs m (field side "values")) claim in
-  if signs <> other_signs then raise (Not_covered "bounds that are infinite at different states");
-  theorem m (field claim "shared") ~exact:false signs cheaper dearer
+  let cheaper, dearer = sides m (fun bound -> side m (field bound "values")) claim in
+  theorem m (field claim "shared") ~exact:false cheaper dearer
 
 let () =
   Claim.register "values" read;
