@@ -54,13 +54,15 @@ def _classes(model):
 
 def overlapping_classes(seed):
     """Every step gains 1, and every class among the unbounded states is listed."""
-    certificate = _claim(exactssp.solve(random_model(seed, 5, costs=(-1,), maximize=False)).certificate, "values")
+    models = (random_model(1000 * seed + attempt, costs=(-1,), maximize=False) for attempt in itertools.count())
+    certificates = (_claim(exactssp.solve(model).certificate, "values") for model in models)
+    certificate = next(found for found in certificates if found["claims"]["values"]["classes"])
     claim = certificate["claims"]["values"]
     for number, (states, actions) in enumerate(sorted(set(_classes(checker.Model(certificate["model"], 2))))):
         if all(claim["values"][state] == "-inf" for state in states):
             evidence = {"potential": ["0"] * len(states)} if number % 2 else {"distribution": None, "gain": "-1"}
             claim["classes"].append({"states": list(states), "actions": list(actions)} | evidence)
-    return [certificate | {"version": 2}] if claim["classes"] else []
+    return [certificate | {"version": 2}]
 
 
 def _answers(seed, costs, *templates):

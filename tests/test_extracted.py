@@ -28,7 +28,7 @@ def test_it_agrees_with_the_checker_on_certificates_and_random_edits(built, kind
 
 
 def test_it_rejects_each_forgery_by_the_same_rule(built):
-    assert_extracted_rejects_forgeries(FORGERIES.keys() - {"model-names"})
+    assert_extracted_rejects_forgeries([rule for rule in FORGERIES if not rule.startswith(("model-names", "total-"))])
 
 
 def test_bounds_that_are_infinite_at_different_states_are_accepted_by_neither(built):

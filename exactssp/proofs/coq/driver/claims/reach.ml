@@ -3,11 +3,14 @@
 open Json
 open Reading
 
-(* The evidence has an entry for each of so many states or nodes. *)
+(* The evidence has an entry for each of so many states or nodes. The rules may ask for a node that is not listed. *)
 let with_evidence count claim check =
-  let column read items = Array.get (array count read items) in
-  let lower, upper = bounds (column fraction) claim in
-  check (column natural (field claim "policy")) (column natural (field claim "rank")) lower upper
+  let column read otherwise items =
+    let entries = array count read items in
+    fun i -> if i < count then entries.(i) else otherwise
+  in
+  let lower, upper = bounds (column fraction (fraction (Text "0"))) claim in
+  check (column natural 0 (field claim "policy")) (column natural 0 (field claim "rank")) lower upper
 
 let amount item = Z.of_int (natural item)
 
