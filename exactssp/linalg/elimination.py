@@ -107,6 +107,11 @@ class Factors:
         total = int((np.diff(self.triangles.row_start).astype(np.float64) ** 2).sum()) // 2
         return total - self._dense_work + self._dense_work // _DENSE_SPEEDUP
 
+    @property
+    def entry_count(self) -> int:
+        """How many weights the factors hold."""
+        return len(self.triangles.columns)
+
     def solve(self, constants: Array) -> Array:
         """The solution x for b = `constants`."""
         components, coupled = self._sparsity.components.groups, self._order.members
