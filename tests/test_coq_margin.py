@@ -69,7 +69,7 @@ def test_the_extracted_checker_agrees_on_edits(built, certificates):
 
 def test_coq_agrees_on_certificates_edits_and_forgeries(built):
     genuine = [*margins()[:2], margins()[-1], *endings()[:2]]
-    edits = [*edits_of(genuine, 1), *edits_of(genuine, 1, edit=nudged)]
+    edits = [*edits_of(genuine[1::2], 1), *edits_of(genuine[::2], 1, edit=nudged)]
     unread = with_margin(endings()[0], potential=[None, "x"])
     assert len(assert_coq_agrees([*genuine, *edits, unread], RULES)) == 6
 

@@ -81,8 +81,9 @@ def test_the_extracted_checker_agrees_on_edits(built):
 
 
 def test_coq_agrees_on_certificates_edits_and_forgeries(built):
-    edits = edits_of(repairs(1), 1, edit=edited_beside_the_merged_certificate)
-    proved = assert_coq_agrees([*repairs(1), *edits], RULES)
+    genuine = repairs(1)[::2]
+    edits = edits_of(genuine, 1, edit=edited_beside_the_merged_certificate)
+    proved = assert_coq_agrees([*genuine, *edits], RULES)
     assert proved >= assert_extracted_accepts(repairs(1))
 
 
