@@ -12,6 +12,8 @@ import pytest
 
 import exactssp
 from exactssp import checker
+from exactssp.core import limits
+from exactssp.solvers import reachability
 from tests import brute_force_runs as truth
 from tests.models import grid, number, random_model
 from tests.test_checker import model_in, mutate
@@ -235,3 +237,17 @@ def test_values_that_settle_are_given_for_any_number_of_steps():
 def test_bad_arguments(options, words):
     with pytest.raises(exactssp.InputError, match=words):
         exactssp.reach(exactssp.example("paper"), **options)
+
+
+def test_the_advice_at_a_limit_fits_the_question(monkeypatch):
+    def refuse(*_):
+        raise limits.too_long("too much")
+
+    walk = exactssp.from_rows([(k, "step", k + d, "1/2", 1) for k in (1, 2, 3) for d in (-1, 1)], goal=[0, 4])
+    monkeypatch.setattr(reachability, "solve_problem", refuse)
+    monkeypatch.setattr(reachability, "enclose_problem", refuse)
+    with pytest.raises(exactssp.BudgetError, match=r"^too much; .*, give a tolerance$"):
+        exactssp.reach(walk, 4)
+    with pytest.raises(exactssp.BudgetError, match=r"^too much$"):
+        exactssp.reach(walk, 4, tolerance="1e-9")
+    assert str(limits.too_long("too much")).endswith("use enclose")

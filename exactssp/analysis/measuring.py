@@ -10,7 +10,7 @@ from gmpy2 import mpq
 
 from exactssp.analysis.policy import Policy
 from exactssp.analysis.state_values import StateValues, values_of_costs
-from exactssp.certificates.document import Claims
+from exactssp.certificates.document import Claims, action_positions
 from exactssp.certificates.run_claims import Sets, horizon_claims, reach_claims, reward_claims
 from exactssp.core.arrays import Column, Index, Indices, Mask
 from exactssp.core.numbers import Exact
@@ -45,7 +45,7 @@ def _finite(model: Model, lower: ExactVector, upper: ExactVector) -> tuple[State
 
 def policy_in(model: Model, problem: Problem, pairs: Indices) -> Policy:
     """The model's form of a policy for a problem with the same states. Where that stops, it takes the first action."""
-    positions = np.where(pairs == STOP, 0, pairs - problem.graph.pair_start[:-1])
+    positions = action_positions(problem.graph, pairs)
     return Policy(model, np.where(model.is_goal, STOP, model.pair_start[:-1] + positions).astype(Index))
 
 

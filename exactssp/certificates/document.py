@@ -14,7 +14,7 @@ from exactssp.core.errors import InputError, quote
 from exactssp.core.numbers import to_text
 from exactssp.core.rationals import TEXT_COPIES, ExactVector
 from exactssp.formats.files import PathLike, writing
-from exactssp.graph.searches import STOP
+from exactssp.graph.searches import STOP, Graph
 from exactssp.model import Model, Name
 from exactssp.solvers.recurrence import Cycle
 
@@ -108,9 +108,14 @@ def model_section(model: Model) -> dict[str, Any]:
     }
 
 
-def choices(model: Model, policy: Indices) -> list[int]:
+def action_positions(states: Model | Graph, policy: Indices) -> Indices:
     """Each state's action as a position in its own list of actions; 0 where the policy stops."""
-    positions: list[int] = np.where(policy == STOP, 0, policy - model.pair_start[:-1]).tolist()
+    return np.where(policy == STOP, 0, policy - states.pair_start[:-1])
+
+
+def choices(states: Model | Graph, policy: Indices) -> list[int]:
+    """A policy as a certificate lists it."""
+    positions: list[int] = action_positions(states, policy).tolist()
     return positions
 
 

@@ -7,12 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from gmpy2 import mpq
 
-from exactssp.certificates.document import Certificate, Claims, certificate_of, stored_texts, with_infinities
+from exactssp.certificates.document import Certificate, Claims, certificate_of, choices, stored_texts, with_infinities
 from exactssp.certificates.values_claims import ending_evidence
 from exactssp.core.arrays import Column, Index, Indices, Mask
 from exactssp.core.numbers import to_text
 from exactssp.core.rationals import ExactVector
-from exactssp.graph.searches import STOP, Graph
 from exactssp.model import Model
 from exactssp.solvers.enclosing import Enclosed
 from exactssp.solvers.horizon import Horizon
@@ -52,11 +51,6 @@ def run_certificate(model: Model, claims: Claims, asked: Mapping[str, str]) -> C
     return certificate
 
 
-def _positions(graph: Graph, policy: Indices) -> list[int]:
-    positions: list[int] = np.where(policy == STOP, 0, policy - graph.pair_start[:-1]).tolist()
-    return positions
-
-
 def _bounds(lower: ExactVector, upper: ExactVector, ends: Mask | None = None, target: Mask | None = None) -> Claims:
     def texts(bound: ExactVector) -> list[str]:
         column = stored_texts(bound, 1)
@@ -83,7 +77,7 @@ def reach_claims(
         "counter": counter,
         **_bounds(found.lower, found.upper, ends, target),
     }
-    return {"reach": claim | {"policy": _positions(found.graph, found.policy), "rank": found.rank.tolist()}}
+    return {"reach": claim | {"policy": choices(found.graph, found.policy), "rank": found.rank.tolist()}}
 
 
 def reward_claims(stopped: Model, sets: Sets, found: Enclosed, worst_case_rank: Indices | None) -> Claims:
@@ -93,7 +87,7 @@ def reward_claims(stopped: Model, sets: Sets, found: Enclosed, worst_case_rank: 
     lower, *upper = (with_infinities(stored_texts(side.values, sign), side.infinite * sign) for side in sides)
     evidence = ending_evidence(stopped, solved) if worst_case_rank is None else {"rank": worst_case_rank.tolist()}
     claim = {"target": listed["target"], "start": listed["start"], "lower": lower, "upper": upper[0] if upper else None}
-    return {"reward": claim | {"shared": {"policy": _positions(solved.problem.graph, solved.policy)} | evidence}}
+    return {"reward": claim | {"shared": {"policy": choices(solved.problem.graph, solved.policy)} | evidence}}
 
 
 def horizon_claims(

@@ -4,7 +4,8 @@ GMP ends the process when it cannot allocate, so whatever is about to make many 
 """
 
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 from exactssp.core.errors import BudgetError
@@ -23,11 +24,23 @@ _GROUP_FILES = {
     "memory": ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"),
 }
 """By controller, for versions 2 and 1: the limit, the use, and the statistic for file cache that can be dropped."""
+_way_to_bounds: ContextVar[str | None] = ContextVar("way_to_bounds", default="use enclose")
+
+
+@contextmanager
+def advising(way_to_bounds: str | None) -> Iterator[None]:
+    """Within this block, `too_long` tells the user this way to get bounds. None is for work that already gives them."""
+    token = _way_to_bounds.set(way_to_bounds)
+    try:
+        yield
+    finally:
+        _way_to_bounds.reset(token)
 
 
 def too_long(reason: str) -> BudgetError:
     """The error for exact work that is beyond a limit."""
-    return BudgetError(f"{reason}; for proved bounds on the values in short numbers, use enclose")
+    way = _way_to_bounds.get()
+    return BudgetError(reason if way is None else f"{reason}; for proved bounds on the values in short numbers, {way}")
 
 
 def require_memory(size: float, what: str = "the exact numbers") -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from gmpy2 import mpq
 
 from exactssp.core.arrays import Column, Index, Indices, Mask
-from exactssp.core.errors import BudgetError
+from exactssp.core.limits import advising
 from exactssp.core.numbers import Exact
 from exactssp.core.rationals import ExactVector, Rationals
 from exactssp.graph.end_components import doomed_levels, inevitable_levels
@@ -46,11 +46,10 @@ def indicator(states: Mask) -> ExactVector:
 def solve_or_enclose(problem: Problem, tolerance: Exact | None) -> Enclosed:
     """Without a tolerance, both bounds are the exact result."""
     if tolerance is not None:
-        return enclose_problem(problem, tolerance)
-    try:
+        with advising(None):
+            return enclose_problem(problem, tolerance)
+    with advising("give a tolerance"):
         return Enclosed(exact := solve_problem(problem), exact)
-    except BudgetError as error:
-        raise BudgetError(str(error).replace("use enclose", "give a tolerance")) from None
 
 
 def reach_problem(problem: Problem, target: Mask, avoid: Mask, tolerance: Exact | None, *, greatest: bool) -> Reached:
