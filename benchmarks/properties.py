@@ -7,19 +7,38 @@ FOLDER holds the files and an answers.json. With --storm, it times Storm's exact
 
 import argparse
 import json
+import pickle
 import resource
 import statistics
+import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
+import psutil
+
 import exactssp
+from benchmarks import storm_build
 from benchmarks.enclosures import in_own_process
 from exactssp.analysis.answering import Answerer
 from exactssp.core.numbers import to_text
 from exactssp.formats.property_files import read_with_properties
 
-SLOW_SECONDS = 0.1
+SLOW_SECONDS, MEASURING_SECONDS = 0.1, 1.0
+OVERHEADS = (
+    "a warm call, over Storm's warm build plus our warm solving",
+    "the command, over Storm's building process plus our process that solves a ready model",
+    "the command, over Storm's building process plus our warm solving",
+)
+SOLVE_READY_MODEL = """
+import os, pickle, sys
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+from exactssp.analysis.answering import Answerer
+question, queries = pickle.load(open(sys.argv[1], "rb"))
+list(map(Answerer(question, None).answer, queries))
+os._exit(0)
+"""
 
 
 def confirm(files, constants, values):
@@ -32,62 +51,84 @@ def confirm(files, constants, values):
     return all(are_right)
 
 
-def cpu_seconds(work):
-    def now():
-        children = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return time.process_time() + children.ru_utime + children.ru_stime
-
-    began = now()
-    result = work()
-    return now() - began, result
+def cpu_seconds():
+    """Of this process and its children. Storm's process lives on between calls, so living ones count too."""
+    ended = resource.getrusage(resource.RUSAGE_CHILDREN)
+    living = sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children())
+    return time.process_time() + ended.ru_utime + ended.ru_stime + living
 
 
-def ours(files, constants, names):
-    """The seconds from source to answers, once compiled code is loaded, and those to solve each property alone."""
-    exactssp.check(*files, constants=constants, names=names)
-    whole, _ = cpu_seconds(lambda: exactssp.check(*files, constants=constants, names=names))
+def mean_seconds(work):
+    """After one run to warm up, over enough runs that the coarse clock of a living child does not matter."""
+    work()
+    began, deadline, runs = cpu_seconds(), time.monotonic() + MEASURING_SECONDS, 0
+    while runs < 2 or time.monotonic() < deadline:
+        work()
+        runs += 1
+    return (cpu_seconds() - began) / runs
+
+
+def seconds_of(work, *arguments, **options):
+    began = time.process_time()
+    work(*arguments, **options)
+    return time.process_time() - began
+
+
+def process_seconds(*arguments):
+    return mean_seconds(lambda: subprocess.run([sys.executable, *map(str, arguments)], capture_output=True, check=True))
+
+
+def ours(files, constants, names, ready):
+    """The seconds from source to answers, and those to solve each property alone. `ready` gets the built model."""
+    whole = mean_seconds(lambda: exactssp.check(*files, constants=constants, names=names))
     question, properties = read_with_properties(files[0], files[1] if files[1:] else None, constants, strict=False)
-    queries = {asked.name: asked.query for asked in properties}
-    answerers = {name: Answerer(question, None) for name in names}
-    return whole, {x: cpu_seconds(lambda x=x: answerers[x].answer(queries[x]))[0] for x in names}
+    queries = {asked.name: asked.query for asked in properties if asked.name in names}
+    ready.write_bytes(pickle.dumps((question, list(queries.values()))))
+    return whole, {
+        name: statistics.median(seconds_of(Answerer(question, None).answer, query) for _ in range(3))
+        for name, query in queries.items()
+    }
 
 
-def storm(files, constants, names):
-    """The seconds to parse and build, and those to solve each property."""
+def storm_building(*case):
+    return mean_seconds(lambda: storm_build.build(*case))
+
+
+def storm_solving(*case):
     import stormpy
 
-    def build():
-        if files[1:]:
-            program = stormpy.parse_prism_program(str(files[0]))
-            properties = stormpy.parse_properties(files[1].read_text(encoding="utf-8"), program)
-        else:
-            program, properties = stormpy.parse_jani_model(str(files[0]))
-        text = ",".join(f"{name}={str(value).lower()}" for name, value in constants.items())
-        program, properties = stormpy.instantiate_constants(program, text, properties)
-        properties = [entry for entry in properties if entry.get_name() in names]
-        return stormpy.build_model[stormpy.Rational](program, properties), properties
-
-    building, (model, properties) = cpu_seconds(build)
-    exact = stormpy.environments.exact()
-    return building, {
-        x.get_name(): cpu_seconds(
-            lambda x=x: stormpy.model_checking(model, x, only_initial_states=True, environment=exact)
-        )[0]
+    (model, properties), exact = storm_build.build(*case), stormpy.environments.exact()
+    return {
+        x.get_name(): seconds_of(stormpy.model_checking, model, x, only_initial_states=True, environment=exact)
         for x in properties
     }
 
 
 def race(files, constants, names, cap):
-    whole, solving = in_own_process(ours, files, constants, names)
-    if (theirs := in_own_process(storm, files, constants, names, cap=cap)) is None:
-        print(f"| {files[0].name} | Storm did not finish in {cap} s |")
-        return [], None
-    building, their_solving = theirs
-    overhead = whole / (building + sum(solving.values()))
-    print(f"| {files[0].name} | from source | {whole:.3f} | build {building:.3f} | {overhead:.2f} of build + ours |")
-    for name, seconds in their_solving.items():
-        print(f"| | {name} | {solving[name]:.3f} | {seconds:.3f} | {seconds / solving[name]:.1f} |", flush=True)
-    return [seconds / solving[name] for name, seconds in their_solving.items() if seconds >= SLOW_SECONDS], overhead
+    """The ratios of solving, where Storm is slow, and those from source to answers, which `OVERHEADS` describes."""
+    settings = [f"{name}={str(value).lower()}" for name, value in constants.items()]
+    case = (",".join(settings), ",".join(names), *map(str, files))
+    with tempfile.TemporaryDirectory() as folder:
+        whole, solving = in_own_process(ours, files, constants, names, ready := Path(folder, "ready"))
+        solving_process = process_seconds("-c", SOLVE_READY_MODEL, ready)
+    options = [*(f"--set={setting}" for setting in settings), *(f"--name={name}" for name in names)]
+    command = process_seconds("-m", "exactssp", "check", *files, *options)
+    building, building_process = (
+        in_own_process(storm_building, *case),
+        process_seconds("-P", storm_build.__file__, *case),
+    )
+    overheads = (
+        whole / (building + sum(solving.values())),
+        command / (building_process + solving_process),
+        command / (building_process + sum(solving.values())),
+    )
+    print(f"| {files[0].name} | a call | {whole:.3f} | build {building:.3f} | {overheads[0]:.2f} of build + ours |")
+    print(f"| | a process | {command:.3f} | build {building_process:.3f} | {overheads[1]:.2f} of build + ours |")
+    theirs = in_own_process(storm_solving, *case, cap=cap) or {}
+    for name, seconds in solving.items():
+        other = f"{theirs[name]:.3f} | {theirs[name] / seconds:.1f}" if theirs else f"not finished in {cap} s |"
+        print(f"| | {name} | {seconds:.3f} | {other} |", flush=True)
+    return [seconds / solving[name] for name, seconds in theirs.items() if seconds >= SLOW_SECONDS], overheads
 
 
 def main():
@@ -108,8 +149,12 @@ def main():
         sys.exit(not all(outcomes))
     results = [race(files, constants, list(values), options.cap) for files, constants, values in cases]
     ratios = [ratio for slow, _ in results for ratio in slow]
-    print(f"solving alone, where Storm needs {SLOW_SECONDS} s: geometric mean {statistics.geometric_mean(ratios):.1f}")
-    print(f"from source: geometric mean {statistics.geometric_mean(x for _, x in results if x):.2f} of build + ours")
+    if ratios:
+        print(
+            f"solving alone, where Storm needs {SLOW_SECONDS} s: geometric mean {statistics.geometric_mean(ratios):.1f}"
+        )
+    for words, column in zip(OVERHEADS, zip(*(overheads for _, overheads in results), strict=True), strict=True):
+        print(f"{words}: geometric mean {statistics.geometric_mean(column):.2f}, at most {max(column):.2f}")
 
 
 if __name__ == "__main__":
