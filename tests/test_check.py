@@ -344,9 +344,10 @@ def test_jani_properties(write):
     assert "'Smin' is not supported" in answers[str(len(expected))].error
 
 
-def test_a_bound_on_a_reward_that_storm_averages_is_refused(write):
-    with pytest.raises(exactssp.InputError, match="differs among an edge's destinations"):
-        jani(write, {"op": "Pmin", "exp": EVENTUALLY | {"reward-bounds": [AT_MOST_K]}}, pays=(0, 4))
+def test_a_bound_sees_the_reward_of_each_destination(write):
+    at_most = [{"op": "Pmin", "exp": EVENTUALLY | {"reward-bounds": [AT_MOST_K]}}]
+    assert jani(write, *at_most, pays=(0, 4)).value == 0  # the mean, 2, would be within the bound
+    assert jani(write, *at_most, pays=(4, 0)).value == Fraction(1, 2)
 
 
 def test_jani_expressions(write):
@@ -371,18 +372,37 @@ def test_jani_names_that_prism_cannot_spell(write, name):
     assert (answers.value, exactssp.verify(answers.certificate, answers.model).accepted) == (1, True)
 
 
-def test_a_formula_of_jani_rewards_is_not_taken_for_a_constant(write):
-    doubled = {"op": "*", "left": 2, "right": "r"}
-    with pytest.raises(exactssp.InputError, match="must be one variable, or constant"):
-        jani(write, {"op": "Emin", "exp": doubled, "accumulate": ["steps"], "reach": HEADS})
+def test_a_jani_reward_may_be_a_formula(write):
+    square, late = {"op": "*", "left": "r", "right": "r"}, {"op": "+", "left": "open", "right": "r"}
+    expected = [(square, "steps", 10), (square, "exit", 200), (0.25, "steps", 0.5), ("x", "steps", 1), ("x", "exit", 0)]
+    asked = [*expected, (late, "steps", None), ("r", "steps", 4)]
+    answers = jani(
+        write, *({"op": "Emin", "exp": x, "accumulate": [y], "reach": HEADS} for x, y, _ in asked), pays=(1, 3)
+    )
+    assert [None if answer.error else answer.value for answer in answers.values()] == [value for *_, value in asked]
+    assert "constants with a value" in answers["5"].error
+    assert all(exactssp.verify(x.certificate, answers.model).accepted for x in answers.values() if x.error is None)
+    model = exactssp.load(answers.model.origin.name, goal="done", cost="(1/4)")
+    assert (exactssp.solve(model).values[0], "zero" in model.valuation(0)) == (0.5, False)
+
+
+def test_a_formula_that_storm_refuses_spares_the_other_properties(write):
+    answers = jani(write, *({"op": "Emin", "exp": x, "accumulate": ["steps"], "reach": HEADS} for x in ("none", "r")))
+    assert ("cannot work out the reward '(none)'" in answers["0"].error, answers["1"].value) == (True, 2)
+
+
+def test_a_jani_reward_may_have_spaces_in_its_name(write):
+    path = Path(jani(write, {"op": "Emin", "exp": "r", "accumulate": ["steps"], "reach": HEADS}).model.origin.name)
+    answers = exactssp.check(spaced := write("spaced.jani", path.read_text().replace('"r"', '"the [net] fee"')))
+    assert (answers.value, exactssp.verify(answers.certificate, answers.model).accepted) == (2, True)
+    assert exactssp.check(spaced, 'R{"the [net] fee"}=? [F done]').value == 2
 
 
 def test_steps_are_not_counted_beyond_a_deadlock(write):
-    with pytest.raises(exactssp.InputError, match="can deadlock"):
-        jani(write, {"op": "Emin", "exp": 1, "accumulate": ["steps"], "step-instant": 9})
+    assert jani(write, {"op": "Emin", "exp": 1, "accumulate": ["steps"], "step-instant": 3}).value == Fraction(7, 4)
 
 
-def test_a_bound_on_the_rewards_of_overlapping_commands_is_refused(write):
+def test_a_bound_sees_the_reward_of_each_overlapping_command(write, tmp_path):
     chain = """dtmc module m x:[0..2]; [a] x=0 -> (x'=1); [b] x=0 -> (x'=1); [c] x=1 -> (x'=2); endmodule
     rewards "mixed" [a] true : 1; [b] true : 3; endrewards rewards "plain" x=0 : 1; [c] true : 1; endrewards"""
     properties = [
@@ -391,8 +411,10 @@ def test_a_bound_on_the_rewards_of_overlapping_commands_is_refused(write):
         '"total": R{"mixed"}=? [F x=2]',
     ]
     answers = exactssp.check(write("m.prism", chain), properties)
-    assert "overlap" in answers["mixed"].error
-    assert (answers["plain"].value, answers["total"].value) == (1, 2)
+    assert [answer.value for answer in answers.values()] == [Fraction(1, 2), 1, 2]
+    assert all(exactssp.verify(answer.certificate, answer.model).accepted for answer in answers.values())
+    exactssp.save(answers["total"].model.retarget(goal="x=2"), tmp_path / "means.drn")
+    assert "only the mean reward" in exactssp.check(tmp_path / "means.drn", properties)["mixed"].error
 
 
 def test_the_check_command(run, game_path, write, tmp_path):

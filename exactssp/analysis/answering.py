@@ -17,12 +17,11 @@ from exactssp.core.arrays import Mask
 from exactssp.core.errors import InputError, counted, quote, quote_all
 from exactssp.core.numbers import Exact, Value, abridge
 from exactssp.formats.jani_rewards import name_as_accumulated
+from exactssp.formats.outcome_rewards import paid_step_by_step
 from exactssp.formats.posing import Question
-from exactssp.formats.prism_language import is_averaged
 from exactssp.formats.runs import whole_model, with_last_states
-from exactssp.logic.expressions import Expression, expression_text, negation
-from exactssp.logic.parsing import UnsupportedError
-from exactssp.logic.properties import TRUTH_FILTERS, Bound, EachStep, Query, Reward, Total, Until
+from exactssp.logic.expressions import Expression, negation
+from exactssp.logic.properties import TRUTH_FILTERS, Bound, EachStep, Query, Reward, RewardModel, Total, Until
 from exactssp.model import Model
 from exactssp.model.conditions import Conditions
 from exactssp.model.objective import Cost
@@ -65,6 +64,7 @@ class Answerer:
     question: Question
     tolerance: Exact | None
     _models: dict[tuple[Cost, bool], Model] = field(default_factory=dict)
+    _variants: dict[tuple[Cost, bool], "Answerer | None"] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.model = self._model(0)
@@ -77,6 +77,22 @@ class Answerer:
 
     def answer(self, query: Query) -> Answered:
         """Thresholds are decided by bounds where those suffice. A tolerance is a share of the answer itself."""
+        match query.measure:
+            case Until(bound=Bound(reward=RewardModel() as reward)):
+                return self._counting(self._cost(reward), is_bounded=True).answer_as_built(query)
+            case Total(reward, target=None):
+                return self._counting(self._cost(reward), is_bounded=False).answer_as_built(query)
+        return self.answer_as_built(query)
+
+    def _counting(self, cost: Cost, *, is_bounded: bool) -> "Answerer":
+        """The answerer for a query on which it matters what each single step pays."""
+        if (cost, is_bounded) not in self._variants:
+            question = paid_step_by_step(self.question, cost, is_bounded=is_bounded)
+            self._variants[cost, is_bounded] = None if question is self.question else Answerer(question, self.tolerance)
+        return self._variants[cost, is_bounded] or self
+
+    def answer_as_built(self, query: Query) -> Answered:
+        """The answer on this very model."""
         function, start = query.filter.function if query.filter else None, self._start(query)
         if function not in (None, "state") and (function in TRUTH_FILTERS) != (query.threshold is not None):
             raise InputError(f"the filter {function} needs {'a threshold' if function in TRUTH_FILTERS else '=?'}")
@@ -133,7 +149,7 @@ class Answerer:
     def _probability(self, sets: Sets, bound: Bound | None, tolerance: Exact | None, greatest: bool) -> Measured:
         reward = None if bound is None else bound.reward
         model = with_last_states(
-            self.model if reward is None else self._model(self._bounded_cost(reward)), sets.target | sets.avoid
+            self.model if reward is None else self._model(self._cost(reward)), sets.target | sets.avoid
         )
         counter = Counter(None, 0, None) if bound is None else self._counter(bound, model)
         if counter.least == 0 and counter.most is None:
@@ -158,31 +174,21 @@ class Answerer:
 
     def _step_count(self, total: Total) -> int:
         assert total.steps is not None
-        if isinstance(total.reward, EachStep) and len(self.model.annotations.labelled("deadlock")):
-            raise UnsupportedError("a constant reward over a number of steps is not supported if runs can deadlock")
         steps = self._conditions.number(total.steps)
         if steps.denominator != 1 or not 0 <= steps <= checker.MAX_NATURAL:
             raise InputError(f"{abridge(steps)} is not a number of steps from 0 to {checker.MAX_NATURAL:,}")
         return int(steps)
 
-    def _bounded_cost(self, reward: Reward) -> Cost:
-        """A mean is enough for totals, but not for bounds."""
-        cost, draft = self._cost(reward), self.question.draft
-        if isinstance(cost, str) and cost in draft.rewards and is_averaged(draft, cost):
-            raise UnsupportedError(
-                f"a bound on {quote(cost)} is not supported, since commands of the chain that earn it overlap, "
-                "and Storm keeps only their mean reward"
-            )
-        return cost
-
     def _cost(self, reward: Reward) -> Cost:
         draft = self.question.draft
         if isinstance(reward, EachStep):
-            amount = self._conditions.number(reward.amount)
-            if amount.denominator != 1:
-                raise UnsupportedError(f"the reward {quote(expression_text(reward.amount))} is not supported")
-            return int(amount)
+            return int(self._conditions.number(reward.amount))
         names = list(draft.rewards)
+        if reward.is_formula and reward.name not in names:
+            raise InputError(
+                f"Storm cannot work out the reward {quote(reward.name)}; "
+                "the file's reward formulas must be numbers, made of global variables and constants with a value"
+            )
         if not names:
             raise InputError("the model has no rewards; T=? counts steps")
         if reward.name is None and not (draft.are_rewards_ordered or len(names) == 1):

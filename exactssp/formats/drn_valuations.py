@@ -1,7 +1,7 @@
 """The valuations in a DRN file's comments, such as `//[x=1 & !done]`. They stay text until they are asked for."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -43,8 +43,8 @@ class CommentValuations(Valuations):
         return self._columns
 
     @cached_property
-    def _columns(self) -> "_Columns":
-        return _Columns(self, {name: position for position, name in enumerate(self._names) if name is not None})
+    def _columns(self) -> "LazyColumns":
+        return LazyColumns(dict.fromkeys(filter(None, self._names)), self.column_of)
 
     @cached_property
     def _item_ends(self) -> Indices:
@@ -53,8 +53,9 @@ class CommentValuations(Valuations):
         ends = np.flatnonzero((text == ord("&")) | (text == ord("\n")))
         return ends.astype(Index).reshape(-1, len(self._names))
 
-    def column_at(self, position: int) -> Column[VariableValue]:
-        """The variable that stands at one position of every line."""
+    def column_of(self, name: str) -> Column[VariableValue]:
+        """One variable at every state."""
+        position = self._names.index(name)
         begin = self._item_ends[:, position - 1] + 1 if position else self.line_start[:-1]
         end = self._item_ends[:, position].copy()
         index, first = distinct_rows(np.frombuffer(self.text, np.uint8), begin, end)
@@ -64,26 +65,28 @@ class CommentValuations(Valuations):
         return CommentValuations(self.text, self.line_start, self.line[states])
 
 
-class _Columns(Mapping[str, Column[VariableValue]]):
-    """Each variable is read from the text when it is first asked for."""
+class LazyColumns(Mapping[str, Column[VariableValue]]):
+    """Each variable is read when it is first asked for."""
 
-    def __init__(self, valuations: CommentValuations, positions: Mapping[str, int]) -> None:
-        self._valuations, self._positions = valuations, positions
+    def __init__(self, names: Collection[str], column_of: Callable[[str], Column[VariableValue]]) -> None:
+        self._names, self._column_of = names, column_of
         self._read: dict[str, Column[VariableValue]] = {}
 
     def __getitem__(self, name: str) -> Column[VariableValue]:
         if name not in self._read:
-            self._read[name] = self._valuations.column_at(self._positions[name])
+            if name not in self._names:
+                raise KeyError(name)
+            self._read[name] = self._column_of(name)
         return self._read[name]
 
     def __contains__(self, name: object) -> bool:
-        return name in self._positions
+        return name in self._names
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._positions)
+        return iter(self._names)
 
     def __len__(self) -> int:
-        return len(self._positions)
+        return len(self._names)
 
 
 def _value(item: bytes) -> VariableValue:

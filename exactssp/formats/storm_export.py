@@ -1,65 +1,102 @@
-"""Has Storm build a PRISM or JANI model and write it as DRN. It runs as a process of its own, since Storm may crash.
+"""Has Storm build PRISM and JANI models and write them to files. `storm_process.py` runs it as a process of its own.
 
-python storm_export.py prism|jani SOURCE CONSTANTS FOLDER
-
-The folder gets model.drn, facts.json, and values.bin with a row of 64-bit integers for each variable.
+Each line of input is a `Request` as JSON. The answer is an empty line, or else the process ends with a message. The
+request's folder gets model.drn with the exact numbers, model.umb with the valuations, and facts.json with the names.
 """
 
+import fcntl
 import json
+import os
+import signal
 import sys
-from array import array
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
+
+import stormpy
+
+StormObject: TypeAlias = Any
 
 
-def main(language: str, source: str, constants: str, folder: str) -> None:
-    import stormpy
+def serve(lifeline: int) -> None:
+    """Answer requests until there are no more. `lifeline` is a pipe that closes when our parent ends."""
+    answers = os.dup(sys.stdout.fileno())
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Storm prints its warnings there
+    fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
+    fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)  # its closing is then a signal, which ends even a running build
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    for line in sys.stdin:
+        with _ended_by_ctrl_c():
+            model = _export(**json.loads(line))
+        os.write(answers, b"\n")
+        del model  # freeing it takes a while, for which nobody need wait
 
-    if language == "jani":
-        program = stormpy.parse_jani_model(source, property_filter=[])[0]
+
+@contextmanager
+def _ended_by_ctrl_c() -> Iterator[None]:
+    """Python's own handler would wait for Storm to return."""
+    before = signal.signal(signal.SIGINT, signal.SIG_DFL)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+def _export(
+    source: str, is_jani: bool, constants: str, properties: list[str], allows_any_sum: bool, folder: str
+) -> StormObject:
+    if is_jani:
+        program, parsed = stormpy.parse_jani_model(source, property_filter=properties)
     else:
-        program = stormpy.parse_prism_program(source, simplify=False)
-    program = stormpy.instantiate_constants(program, constants)[0]
+        program, parsed = stormpy.parse_prism_program(source, simplify=False), []
+    model = _build(stormpy.instantiate_constants(program, constants)[0], allows_any_sum)
+    if model.model_type.name not in ("DTMC", "MDP"):
+        sys.exit(f"its type must be MDP or DTMC, not {model.model_type.name}")
+    rewards = model.reward_models
+    _write_numbers(model, list(rewards.values()), Path(folder, "model.drn"))
+    _write_valuations(model, Path(folder, "model.umb"))
+    renamed = {entry.get_raw_formula().reward_name: entry.get_name() for entry in parsed}
+    variables = sorted(model.state_valuations.get_all_variables(), key=lambda variable: variable.index)
+    facts = {
+        "labels": sorted(model.labeling.get_labels()),
+        "variables": [variable.name for variable in variables],
+        "rewards": {renamed.get(name, name): str(number) for number, name in enumerate(rewards)},
+    }
+    Path(folder, "facts.json").write_text(json.dumps(facts), encoding="utf-8")
+    return model
+
+
+def _build(program: StormObject, allows_any_sum: bool) -> StormObject:
     options = stormpy.BuilderOptions()
     options.set_build_all_labels()
     options.set_build_all_reward_models()
     options.set_build_state_valuations()
     options.set_build_choice_labels(True)
-    options.set_exploration_checks(True)  # or an update beyond a variable's range wraps around in silence
+    # Without one of these two, an update beyond a variable's range wraps around in silence.
+    options.set_exploration_checks(not allows_any_sum)
+    options.set_add_out_of_bounds_state(allows_any_sum)
     options.set_add_overlapping_guards_label(program.model_type.name.upper() == "DTMC")
-    model = stormpy.build_model[stormpy.Rational](program, options=options)
-    # Storm takes longer to print valuations than to build the model, so they go their own way.
-    parts = stormpy.models.SparseModelComponents[stormpy.Rational](
-        model.transition_matrix, model.labeling, model.reward_models
-    )
+    return stormpy.build_model[stormpy.Rational](program, options=options)
+
+
+def _write_numbers(model: StormObject, rewards: list[StormObject], path: Path) -> None:
+    """Without valuations, which take longer to print than to build. Rewards go by number, as DRN lacks quoting."""
+    numbered = {str(number): reward for number, reward in enumerate(rewards)}
+    parts = stormpy.models.SparseModelComponents[stormpy.Rational](model.transition_matrix, model.labeling, numbered)
     parts.choice_labeling = model.choice_labeling if model.has_choice_labeling() else None
-    is_covered = model.model_type.name in ("DTMC", "MDP")  # or the reader of DRN refuses it by name
-    stormpy.io.export_to_drn(type(model)(parts) if is_covered else model, str(Path(folder, "model.drn")))
-    facts = {
-        "labels": sorted(model.labeling.get_labels()),
-        "variables": _write_values(model.state_valuations, Path(folder, "values.bin")),
-    }
-    Path(folder, "facts.json").write_text(json.dumps(facts), encoding="utf-8")
+    stormpy.io.export_to_drn(type(model)(parts), str(path))
 
 
-def _write_values(valuations: Any, path: Path) -> dict[str, list[str] | None]:
-    """For each variable, None if its row has its values, and otherwise the texts that the row gives places in."""
-    variables = sorted(valuations.get_all_variables(), key=lambda variable: variable.index)
-    tables: dict[str, list[str] | None] = {}
-    with path.open("wb") as file:
-        for variable in variables:
-            values = valuations.get_values_states(variable)
-            tables[variable.name] = ["false", "true"] if variable.has_boolean_type() else None
-            if not (variable.has_boolean_type() or variable.has_integer_type()):
-                places: dict[str, int] = {}
-                values = [places.setdefault(str(value), len(places)) for value in values]
-                tables[variable.name] = list(places)
-            array("q", values).tofile(file)
-    return tables
+def _write_valuations(model: StormObject, path: Path) -> None:
+    """UMB has them as Storm keeps them. Its other numbers go unread, since stormpy can only write them as doubles."""
+    options = stormpy.io.UmbExportOptions()
+    options.compression = stormpy.io.CompressionMode.NO_COMPRESSION
+    options.value_type = stormpy.io.UmbExportValueType.DOUBLE
+    options.allow_choice_labeling_as_actions = False
+    stormpy.io.export_to_umb(model, path, options=options)
 
 
 if __name__ == "__main__":
     try:
-        main(*sys.argv[1:])
+        serve(int(sys.argv[1]))
     except Exception as error:
         sys.exit(str(error))

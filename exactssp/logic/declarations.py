@@ -3,10 +3,14 @@
 import re
 from typing import NamedTuple
 
-from exactssp.logic.parsing import Token, tokens_of
+from exactssp.logic.expressions import Expression, Literal, Operation
+from exactssp.logic.parsing import Parser, Token, tokens_of
 
 KEYWORDS = ("const", "formula", "label")
 _TYPES = ("int", "double", "bool")
+_OLDER_TYPES = {"probabilistic": "dtmc", "nondeterministic": "mdp", "stochastic": "ctmc"}
+_MODEL_TYPES = ("dtmc", "mdp", "ctmc", "ctmdp", "ma", "pomdp", "pta", "smg", *_OLDER_TYPES)
+_QUOTED, _COMMENT = r'"[^"\n]*"', r"//[^\n]*|/\*.*?\*/"
 
 
 class Declaration(NamedTuple):
@@ -27,12 +31,53 @@ def declaration_in(source: str, tokens: list[Token]) -> Declaration | None:
 
 
 def without_comments(source: str) -> str:
-    return re.sub(r'("[^"\n]*")|//[^\n]*|/\*.*?\*/', lambda match: match[1] or " ", source, flags=re.DOTALL)
+    return re.sub(f"({_QUOTED})|{_COMMENT}", lambda match: match[1] or " ", source, flags=re.DOTALL)
+
+
+def with_model_type(source: str, model_type: str | None = None) -> str:
+    """The source with another model type, or by default with its own as Storm wants it: first, and in today's word.
+
+    PRISM takes it anywhere, and takes a model without one for an MDP.
+    """
+    words = re.finditer(rf"{_QUOTED}|{_COMMENT}|\b({'|'.join(_MODEL_TYPES)})\b", source, flags=re.DOTALL)
+    if (found := next((match for match in words if match[1]), None)) is None:
+        return f"{model_type or 'mdp'} {source}"
+    word, before, after = (
+        model_type or _OLDER_TYPES.get(found[1], found[1]),
+        source[: found.start()],
+        source[found.end() :],
+    )
+    return f"{word} {before}{after}" if without_comments(before).strip() else before + word + after
+
+
+def with_wider_ranges(source: str) -> str:
+    """The source in which every variable's range has at least two values."""
+    pattern = r":\s*\[([^;]*?)\.\.([^;]*?)\]"
+    return re.sub(pattern, r": [\1..max(\2, (\1)+1)]", without_comments(source))
+
+
+def reward_blocks_in(source: str) -> dict[str, str]:
+    """The items of each reward model, in the order of the source. One without a name has the empty one."""
+    pattern = rf'{_QUOTED}|\brewards\b\s*(?:"([^"]*)")?(.*?)\bendrewards\b'
+    blocks = re.finditer(pattern, without_comments(source), flags=re.DOTALL)
+    return {block[1] or "": block[2] for block in blocks if block[2] is not None}
+
+
+def state_reward_in(source: str, name: str) -> Expression:
+    """What a reward model pays for being in a state: the sum of its items without an action."""
+    terms: list[Expression] = [Literal(0), Literal(0)]
+    for item in map(str.strip, reward_blocks_in(source)[name].split(";")):
+        if item and not item.startswith("["):
+            parser = Parser(list(tokens_of(item)))
+            guard = parser.expression()
+            parser.expect(":")
+            terms.append(Operation("?", (guard, parser.expression(), Literal(0))))
+    return Operation("+", tuple(terms))
 
 
 def declarations_in_model(source: str) -> list[Declaration]:
     """The constants and formulas of a model. The rest of it, which may be long, is not split into tokens."""
-    statements = re.findall(r'"[^"\n]*"|(\b(?:const|formula)\b[^;]*)', without_comments(source))
+    statements = re.findall(rf"{_QUOTED}|(\b(?:const|formula)\b[^;]*)", without_comments(source))
     return list(filter(None, (declaration_in(text, list(tokens_of(text))) for text in statements if text)))
 
 

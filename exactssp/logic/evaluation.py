@@ -11,29 +11,31 @@ from functools import reduce
 from typing import Any, TypeAlias
 
 import numpy as np
+from gmpy2 import mpq
 
 from exactssp.core.arrays import Column, Index, Mask
 from exactssp.core.errors import InputError, quote, quote_all
 from exactssp.core.interning import distinct, paired
+from exactssp.core.numbers import Exact, abridge, to_fraction
 from exactssp.logic.expressions import Expression, Identifier, LabelName, Literal, expression_text
 from exactssp.logic.parsing import parse_expression
 from exactssp.logic.roots import Root, in_same_order, power
 
 Entry: TypeAlias = Any
-"""A `Scalar`, a `Root`, a variable's text, or None where the value is undefined, as after a division by 0."""
+"""A truth value, any rational, a `Root`, a variable's text, or None where it is undefined, as after a division by 0."""
 Definitions: TypeAlias = Mapping[str, Expression | str]
 """Constants and formulas. Text is parsed when it is first needed."""
 _COMPARISONS = ("<", "<=", ">", ">=", "=", "!=")
 _ON_NUMBERS: dict[tuple[str, int], Callable[..., Entry]] = {
     ("-", 1): operator.neg,
     ("abs", 1): abs,
-    ("floor", 1): math.floor,
-    ("ceil", 1): math.ceil,
-    ("round", 1): lambda number: math.floor(number + Fraction(1, 2)),
+    ("floor", 1): lambda number: math.floor(number),
+    ("ceil", 1): lambda number: math.ceil(number),
+    ("round", 1): lambda number: math.floor(number + mpq(1, 2)),
     ("+", 2): operator.add,
     ("-", 2): operator.sub,
     ("*", 2): operator.mul,
-    ("/", 2): lambda top, bottom: Fraction(top) / bottom if bottom else None,
+    ("/", 2): lambda top, bottom: mpq(top) / bottom if bottom else None,
     ("mod", 2): lambda top, bottom: top % bottom if bottom else None,
     ("pow", 2): power,
     ("min", 2): min,
@@ -67,15 +69,21 @@ def _apply(name: str, *operands: Entry) -> Entry:
         if Root not in kinds:
             return _ON_NUMBERS[key](*operands)
         return _ON_NUMBERS[key](*in_same_order(*operands)) if name in _COMPARISONS else None
-    shown = " and ".join(str(operand).lower() if isinstance(operand, bool) else quote(operand) for operand in operands)
-    raise InputError(f"{name} cannot be applied to {shown}")
+    raise InputError(f"{name} cannot be applied to {' and '.join(map(_shown, operands))}")
+
+
+def _shown(operand: Entry) -> str:
+    if isinstance(operand, bool):
+        return str(operand).lower()
+    return quote(operand) if isinstance(operand, str | Root) else abridge(mpq(operand))
 
 
 def _combined(name: str, left: Column[Entry], right: Column[Entry]) -> Column[Entry]:
     if len(right.table) == 1:
         return left.map(lambda entry: _apply(name, entry, right.table[0]))
     index, first = distinct(paired(left.index, right.index))
-    return Column(index, [_apply(name, left[state], right[state]) for state in first.tolist()]).compact()
+    operands = zip(left.take(first).tolist(), right.take(first).tolist(), strict=True)
+    return Column(index, [_apply(name, *pair) for pair in operands]).compact()
 
 
 class Evaluator:
@@ -103,7 +111,14 @@ class Evaluator:
         table = self._defined_everywhere(expression).table
         if len(table) > 1 or isinstance(table[0], bool | str | Root):
             raise InputError(f"{quote(expression_text(expression))} is not a constant rational number")
-        return Fraction(table[0])
+        return to_fraction(mpq(table[0]))
+
+    def numbers(self, expression: Expression) -> Column[Exact]:
+        """The value of an expression that is a number at every state."""
+        column = self._defined_everywhere(expression)
+        if any(isinstance(entry, bool | str | Root) for entry in column.table):
+            raise InputError(f"{quote(expression_text(expression))} is not a rational number")
+        return column.map(mpq)
 
     def _defined_everywhere(self, expression: Expression) -> Column[Entry]:
         try:
@@ -117,7 +132,7 @@ class Evaluator:
     def _column(self, expression: Expression) -> Column[Entry]:
         match expression:
             case Literal(value):
-                return Column(np.zeros(self.size, Index), [value])
+                return Column(np.zeros(self.size, Index), [mpq(value) if isinstance(value, Fraction) else value])
             case LabelName(name):
                 return Column(self._labelled(name).astype(Index), [False, True])
             case Identifier(name):

@@ -87,11 +87,20 @@ def functions_of(document: Json) -> dict[str, Json]:
 
 def constants_of(document: Json) -> dict[str, Expression]:
     """The constants that have a value, apart from those that no rational expression gives."""
-    constants, functions = {}, functions_of(document)
-    for constant in document.get("constants", ()):
+    return _values_of(document, "constants", "value")
+
+
+def initial_values_of(document: Json) -> dict[str, Expression]:
+    """Likewise, the initial values of the global variables."""
+    return _values_of(document, "variables", "initial-value")
+
+
+def _values_of(document: Json, section: str, key: str) -> dict[str, Expression]:
+    values, functions = {}, functions_of(document)
+    for entry in document.get(section, ()):
         with suppress(InputError, KeyError):
-            constants[constant["name"]] = jani_expression(constant["value"], functions)
-    return constants
+            values[entry["name"]] = jani_expression(entry[key], functions)
+    return values
 
 
 def idle_constants_of(document: Json) -> dict[str, bool]:

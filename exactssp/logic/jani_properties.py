@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import cast
 
 from exactssp.core.errors import InputError, quote
-from exactssp.logic.expressions import TRUE, Expression, Identifier, Operation, expression_text, names_in
-from exactssp.logic.jani import COMPARISONS, Json, functions_of, jani_expression
+from exactssp.logic.expressions import TRUE, Expression, Identifier, Literal, Operation, expression_text
+from exactssp.logic.jani import COMPARISONS, Json, functions_of, jani_expression, parts_of
 from exactssp.logic.parsing import UnsupportedError
 from exactssp.logic.properties import (
     NUMBER_FILTERS,
@@ -28,6 +29,7 @@ from exactssp.logic.properties import (
 
 _MEASURES = ("Pmin", "Pmax", "Emin", "Emax")
 _THRESHOLDS = COMPARISONS | {"=": "=", "≠": "!="}
+_MALFORMED = (KeyError, TypeError, AttributeError, ValueError, RecursionError)
 _MIRRORED = str.maketrans("<>", "><")
 _FILTERS = {"values": None, "∀": "forall", "∃": "exists", "count": "count"} | {name: name for name in NUMBER_FILTERS}
 
@@ -41,11 +43,26 @@ def properties_of(document: Json, path: str) -> Iterator[Property]:
             query = reader.query(entry["expression"])
         except InputError as error:
             query = str(error)
-        except (KeyError, TypeError, AttributeError, ValueError, RecursionError):
+        except _MALFORMED:
             query = "it is not a property as JANI defines them"
         parts = entry if isinstance(entry, dict) else {}
         text = json.dumps(parts.get("expression"), ensure_ascii=False, default=str)
         yield Property(str(parts.get("name", number)), text, path, query)
+
+
+def accumulations_in(document: Json) -> Iterator[Json]:
+    """The parts of the properties that sum up a reward, `exp`, at the moments `accumulate`."""
+    for part in parts_of(document.get("properties")):
+        if isinstance(part, dict) and isinstance(part.get("accumulate"), list):
+            yield part
+
+
+def reward_formulas_of(document: Json) -> Iterator[tuple[str, Json]]:
+    """Each of those parts whose reward is a formula that can be read, with the formula's name."""
+    for part in accumulations_in(document):
+        with suppress(InputError, *_MALFORMED):
+            if (name := _Reader(document).formula_name(part)) is not None:
+                yield name, part
 
 
 def _operator(data: Json) -> Json:
@@ -54,7 +71,9 @@ def _operator(data: Json) -> Json:
 
 class _Reader:
     def __init__(self, document: Json) -> None:
-        self._document, self._functions = document, functions_of(document)
+        self._functions = functions_of(document)
+        self._transients = {x["name"] for x in document.get("variables", ()) if x.get("transient")}
+        self._whole_constants = {x["name"] for x in document.get("constants", ()) if x["type"] == "int"}
 
     def _expression(self, data: Json) -> Expression:
         return jani_expression(data, self._functions)
@@ -88,7 +107,7 @@ class _Reader:
         if "time-bounds" in data:
             raise UnsupportedError("time-bounds are not supported")
         bounds = [self._bound(None, data["step-bounds"])] if "step-bounds" in data else []
-        bounds += (self._bound(self._bounded_reward(x), x["bounds"]) for x in data.get("reward-bounds", ()))
+        bounds += (self._bound(self._reward(x), x["bounds"]) for x in data.get("reward-bounds", ()))
         if len(bounds) > 1:
             raise UnsupportedError("several bounds on one operator are not supported")
         left = self._expression(data["left"]) if "left" in data else TRUE
@@ -115,27 +134,27 @@ class _Reader:
         moments = frozenset(data.get("accumulate", ())) & {"steps", "exit"}
         if not moments:
             raise UnsupportedError("a reward that accumulates on neither steps nor exit is not supported")
-        amount = self._expression(data["exp"])
-        constants = {constant["name"] for constant in self._document.get("constants", ())}
-        if isinstance(amount, Identifier) and amount.name not in constants:
+        amount, name = self._expression(data["exp"]), self.formula_name(data)
+        if name is not None:
+            return RewardModel(name, moments, is_formula=True)
+        if isinstance(amount, Identifier) and amount.name not in self._whole_constants:
             return RewardModel(amount.name, moments)
-        if any(used.name not in constants for used in names_in(amount)):  # they may change during a step
-            raise UnsupportedError(
-                f"the reward {quote(expression_text(amount))} is not supported; it must be one variable, or constant"
-            )
         return EachStep(Operation("+", (amount, amount)) if len(moments) == 2 else amount)
 
-    def _bounded_reward(self, data: Json) -> Reward:
-        """Storm keeps only the mean reward of an edge, which is enough for totals but not for bounds."""
-        reward = self._reward(data)
-        if isinstance(reward, RewardModel) and "steps" in data["accumulate"]:
-            for edge in (edge for automaton in self._document["automata"] for edge in automaton["edges"]):
-                amounts = [
-                    [part["value"] for part in destination.get("assignments", ()) if part["ref"] == reward.name]
-                    for destination in edge["destinations"]
-                ]
-                if amounts.count(amounts[0]) < len(amounts):
-                    raise UnsupportedError(
-                        f"a bound on {quote(reward.name)}, which differs among an edge's destinations, is not supported"
-                    )
-        return reward
+    def formula_name(self, data: Json) -> str | None:
+        """The name of a reward that is neither a transient variable nor the same whole number at each step."""
+        amount = self._expression(data["exp"])
+        if isinstance(amount, Identifier) and amount.name in self._transients:
+            return None
+        # A number of steps may go beyond a deadlock, where Storm knows that nothing more is earned.
+        if self._is_whole(amount) and "step-instant" not in data:
+            return None
+        return f"({expression_text(amount)})"
+
+    def _is_whole(self, amount: Expression) -> bool:
+        match amount:
+            case Literal(value):
+                return type(value) is int
+            case Identifier(name):
+                return name in self._whole_constants
+        return False

@@ -20,6 +20,8 @@ class RewardModel(NamedTuple):
 
     name: str | int | None
     moments: frozenset[str] | None = None
+    is_formula: bool = False
+    """Whether it is a JANI expression, which Storm has to work out at every step."""
 
 
 Reward: TypeAlias = EachStep | RewardModel
