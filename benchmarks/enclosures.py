@@ -15,7 +15,8 @@ from benchmarks import families
 
 CASES = (
     "grid:20000 grid:90000 grid:1000000 rooms:250000 scattered:20000 scattered:100000 scattered:1000000 "
-    "rare_exits:50000 queues:22801 queues:90000 tandem:40000"
+    "rare_exits:50000 queues:22801 queues:90000 tandem:40000 three_queues:27000 drifting:40000 "
+    "scattered_floats:50000"
 )
 SECONDS_FOR_REPEATS = 4
 

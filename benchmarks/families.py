@@ -55,6 +55,18 @@ def scattered(size, rng):
         ]
 
 
+def scattered_floats(size, rng):
+    """Like `scattered`, but every cost and chance is a different double."""
+    for _ in range(size - 1):
+        actions = []
+        for _ in range(3):
+            weights = {size - 1: 0.03, **{rng.randrange(size - 1): rng.random() for _ in range(3)}}
+            actions.append(
+                (1 + 19 * rng.random(), [(to, 1000 * x / sum(weights.values())) for to, x in weights.items()])
+            )
+        yield actions
+
+
 def rare_exits(size, rng):
     """Two actions with two successors anywhere. Only one state in a thousand can end."""
     for state in range(size - 1):

@@ -31,6 +31,7 @@ from tests.models import grid, random_model
 from tests.test_answers import check_against_enumeration
 from tests.test_lifting import check_by_substitution, random_equations
 from tests.test_long_runs import check_run_on_arrays
+from tests.test_many_numbers import check_bounds_without_exact_numbers
 
 WORKLOADS = []
 
@@ -83,6 +84,11 @@ def an_enclosure_by_iteration(folder):
         assert exactssp.verify(exactssp.enclose(model).certificate, model).accepted
         patch.setattr(iterative, "_FAILURES_OF_PASSES", 0)
         assert exactssp.verify(exactssp.enclose(model, "1/100").certificate, model).accepted
+
+
+@workload
+def many_floats(folder):
+    check_bounds_without_exact_numbers(folder, repr, size=40)
 
 
 @workload

@@ -2,7 +2,6 @@
 
 import io
 import math
-import random
 from collections import namedtuple
 from dataclasses import make_dataclass
 from fractions import Fraction
@@ -15,7 +14,6 @@ import polars as pl
 import pytest
 
 import exactssp
-from exactssp.model import doubles
 
 ROWS = [(0, 0, 0, 0.25, 1), (0, 0, 1, 0.75, 1), (0, 1, 2, 1, 9), (1, 0, 2, 0.5, 2), (1, 0, 0, 0.5, 2)]
 VALUES = dict(exactssp.solve(exactssp.from_rows(ROWS, goal=2)).values)
@@ -177,28 +175,6 @@ def test_arrays_wherever_a_mapping_goes():
     assert by_array.history == by_name.history
     starts = ([[1, 2], [3, math.nan]], np.array([1.0, 2, 3]), {(0, 0): 1, (0, 1): 2, (1, 0): 3})
     assert len({tuple(exactssp.replay(model, steps=9, q0=q0).q_values.values()) for q0 in starts}) == 1
-
-
-def test_many_doubles_are_read_as_few_are(monkeypatch):
-    rng, rows = random.Random(0), []
-    for state in range(700):
-        size = rng.randint(2, 5)
-        weights = rng.choice(
-            [[rng.random() ** rng.choice([1, 40]) for _ in range(size)], [rng.randint(1, 999) for _ in range(size)]]
-        )
-        law = rng.choice([float, float, lambda x: float(np.float32(x))])
-        cost = rng.choice(
-            [rng.random(), -rng.random() * 1e5, rng.randint(1, 9999) / rng.randint(1, 999), rng.random() + 1e6 - 1e6]
-        )
-        rows += [(state, 0, state + 1 + k, law(w / sum(weights)), cost) for k, w in enumerate(weights)]
-        rows += [(state, 0, state + 1, 1 - 0.7 - 0.3, cost)] * (state % 50 == 0 and law is float)
-    rows = [(s, a, to if to < 700 else "goal", p, g) for s, a, to, p, g in rows]
-    monkeypatch.setattr(doubles, "FEWEST_DOUBLES", 1)
-    many = exactssp.from_rows(rows)
-    monkeypatch.setattr(doubles, "FEWEST_DOUBLES", math.inf)
-    few = exactssp.from_rows(rows)
-    assert (many == few, many.origin.notes) == (True, few.origin.notes)
-    assert many.cost_noise == pytest.approx(few.cost_noise, rel=0.2, abs=0)
 
 
 def test_results_as_arrays_and_frames():

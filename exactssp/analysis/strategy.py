@@ -18,7 +18,6 @@ from exactssp.core.interning import distinct, paired
 from exactssp.core.numbers import Exact, exact
 from exactssp.formats.choices import state_text
 from exactssp.formats.frames import Frame, headings_of, is_frame
-from exactssp.formats.rows import number_column
 from exactssp.graph.searches import STOP
 from exactssp.model import Model, Name
 from exactssp.model.laws import read_laws
@@ -57,7 +56,7 @@ def read_strategy(model: Model, given: PolicyLike, kind: str | None, ties: str) 
     def refuse(pair: int, reason: str) -> NoReturn:
         raise InputError(f"the policy at {state_text(model, int(model.owner[pair]))}: {reason}")
 
-    raw = number_column([0 if entry is None else entry for entry in entries])
+    raw = Column.of_numbers([0 if entry is None else entry for entry in entries])
     laws = read_laws(raw, _menus(model), refuse, strict=False)
     return Strategy(laws.probability, "probabilities", (f"in the policy, {laws.note}",) if laws.note else ())
 

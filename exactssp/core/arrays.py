@@ -5,13 +5,13 @@ Row r of a ragged array occupies positions `start[r]` up to `start[r + 1]`.
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import compress
 from typing import Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
 import numpy.typing as npt
 
 from exactssp.core.kernel import Unsigned, kernel
+from exactssp.core.lazy_table import part_of
 
 Array: TypeAlias = npt.NDArray[Any]
 """Any numpy array, for code that serves several kinds of entry."""
@@ -73,6 +73,16 @@ def gather(begin: Array, end: Array) -> tuple[Array, Array]:
     return start, np.repeat(begin - start[:-1], lengths) + np.arange(start[-1], dtype=Index)
 
 
+@kernel()
+def end_to_end(entries: Array, begin: Unsigned, start: Unsigned) -> Array:
+    """The ragged array with this `start`, whose row r is copied from `entries[begin[r]:]`."""
+    result = np.empty(start[-1], entries.dtype)
+    for row in range(len(begin)):
+        for offset in range(start[row + 1] - start[row]):
+            result[start[row] + offset] = entries[begin[row] + offset]
+    return result
+
+
 def any_in_rows(start: Array, flags: Array) -> Array:
     """Whether each row holds a true flag."""
     running = starts(flags)[start]
@@ -105,6 +115,11 @@ class Column(Generic[T]):
         position = {entry: k for k, entry in enumerate(dict.fromkeys(entries))}
         return Column(np.fromiter(map(position.__getitem__, entries), Index, len(entries)), tuple(position))
 
+    @staticmethod
+    def of_numbers(numbers: Sequence[object]) -> "Column[Any]":
+        """Intern numbers. Equal ones of different types, such as 0.1 and Fraction(0.1), are read differently."""
+        return Column.of(list(zip(map(type, numbers), numbers, strict=True))).map(lambda key: key[1])
+
     def __len__(self) -> int:
         return len(self.index)
 
@@ -135,7 +150,7 @@ class Column(Generic[T]):
         """The same entries over a table in which each is used."""
         if 16 * len(self) < len(self.table):  # so that the time does not depend on the rest of a long table
             kept, index = np.unique(self.index, return_inverse=True)
-            return Column(index.astype(Index), tuple(map(self.table.__getitem__, kept.tolist())))
+            return Column(index.astype(Index), part_of(self.table, kept))
         is_used = mask_of(len(self.table), self.index[::_SAMPLE_STRIDE])  # a sample usually meets nearly every entry
         if len(missed := np.flatnonzero(~is_used)) <= _MOST_TO_SEARCH_FOR:
             is_used[missed] = [(self.index == entry).any() for entry in missed.tolist()]
@@ -143,7 +158,7 @@ class Column(Generic[T]):
             is_used = mask_of(len(self.table), self.index)
         if is_used.all():
             return self
-        return Column(_renumbered(self.index, starts(is_used)), tuple(compress(self.table, is_used.tolist())))
+        return Column(_renumbered(self.index, starts(is_used)), part_of(self.table, np.flatnonzero(is_used)))
 
     def compact(self) -> "Column[T]":
         """The same entries over a table in which each is used and stands once."""

@@ -4,41 +4,29 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, TypeVar
+from typing import Any
 
 import numpy as np
 
-from exactssp.core.arrays import Column, rows_of
-from exactssp.core.errors import InputError, counted, quote
+from exactssp.core.arrays import Column, Indices, rows_of
+from exactssp.core.errors import InputError, counted
 from exactssp.core.interning import distinct, paired
 from exactssp.formats.drn_header import Header, read_header
-from exactssp.formats.drn_scan import Body, Texts, scan
+from exactssp.formats.drn_lines import Lines
+from exactssp.formats.drn_scan import Body, scan
 from exactssp.formats.drn_valuations import comment_valuations
 from exactssp.formats.explicit import with_usual_conventions
 from exactssp.formats.files import PathLike, decode, read_bytes
 from exactssp.formats.json_format import decode_name, decode_start
 from exactssp.formats.rows import require_distinct_texts
-from exactssp.model import Name
 from exactssp.model.annotations import INITIAL_LABEL, Annotations
-from exactssp.model.costs import Terms
+from exactssp.model.costs import TermsTable
+from exactssp.model.decimals import FEWEST_AT_ONCE, Texts
 from exactssp.model.draft import Draft, Reward
 from exactssp.model.objective import Objective
 from exactssp.model.rounding import PrintedDouble
 
-T = TypeVar("T")
-
 _BODY = re.compile(rb"^[ \t]*@model[ \t\r]*$", re.MULTILINE)
-_LABEL = re.compile(r'"([^"]*)"|(\S+)')
-
-
-class _StateLine(NamedTuple):
-    labels: tuple[str, ...]
-    rewards: Sequence[object]
-
-
-class _ActionLine(NamedTuple):
-    name: Name
-    rewards: Sequence[object]
 
 
 def read(path: PathLike) -> Draft:
@@ -59,33 +47,28 @@ def read_data(data: bytes, path: PathLike) -> Draft:
         line = data.count(b"\n", 0, position) + 1
         return f"{path}, line {line}"
 
-    def parse(texts: Texts, parser: Callable[[str], T]) -> Column[T]:
-        table = []
-        for text, first in zip(texts.table, texts.first, strict=True):
-            try:
-                table.append(parser(text.decode().strip()))
-            except (InputError, UnicodeDecodeError) as error:
-                raise InputError(f"{place(texts.begin[first])}: {error}") from None
-        return Column(texts.kind, table)
-
     body = scan(data, body_start.end(), header.count("nr_states"))
     if body.fault:
         raise InputError(f"{place(body.position)}: {body.fault}")
     _require_whole(header, body, lambda: place(len(data) - 1))
-    lines = _LineParser(header, _reward_count(body))
-    states, actions = parse(body.states, lines.state), parse(body.actions, lines.action)
+    states, actions = (
+        Lines(data, body.states, place, are_actions=False),
+        Lines(data, body.actions, place, are_actions=True),
+    )
+    numbers, probabilities = _NumberReader(header), body.probabilities
+    rewards = _reward_models(header, numbers, states, actions, body)
     number_begin = body.probabilities.begin
     draft = Draft(
         name=str(path),
-        states=range(len(states)),
+        states=range(len(states.kind)),
         pair_start=body.pair_start,
-        action=actions.map(lambda action: action.name),
+        action=actions.names(),
         outcome_start=body.outcome_start,
         successor=body.successor,
-        probability=parse(body.probabilities, lines.number),
-        rewards=_reward_models(lines.models, states, actions, body),
+        probability=Column(probabilities.kind, numbers.table(data, probabilities.text_begin, probabilities.text_end)),
+        rewards=rewards,
         annotations=Annotations(
-            labels=states.map(lambda state: state.labels).compact(),
+            labels=states.labels(),
             valuations=comment_valuations(data, body.valuation_begin, body.valuation_end),
         ),
         place=lambda outcome: place(number_begin[outcome]),
@@ -103,26 +86,39 @@ def _require_whole(header: Header, body: Body, end: Callable[[], str]) -> None:
             )
 
 
-def _reward_count(body: Body) -> int:
-    """How many rewards stand in the first brackets outside a comment."""
-    states = (text.strip() for text in body.states.table)
-    actions = (b"".join(text.partition(b"//")[0].partition(b"[")[1:]) for text in body.actions.table)
-    bracketed = (text for texts in (states, actions) for text in texts if text.startswith(b"["))
-    return next((text.partition(b"]")[0].count(b",") + 1 for text in bracketed), 0)
+class _NumberReader:
+    """What a file's header says about its numbers."""
+
+    def __init__(self, header: Header) -> None:
+        self.is_exact = header.text("value_type").lower() == "rational"
+        definitions = (line.partition(":") for line in header.lines("placeholders"))
+        self.placeholders = {name.strip(): value.strip() for name, _, value in definitions if value}
+
+    def number(self, text: str) -> object:
+        text = text.partition("//")[0].strip()
+        text = self.placeholders.get(text, text)
+        return text if self.is_exact else PrintedDouble(text)
+
+    def table(self, data: bytes, begin: Indices, end: Indices) -> Sequence[object]:
+        """The numbers in these spans. Only a long table is worth keeping `data` for."""
+        texts = Texts(data, begin, end, self.number, are_doubles=not self.is_exact)
+        return tuple(texts) if self.placeholders or len(texts) < FEWEST_AT_ONCE else texts
 
 
 def _reward_models(
-    names: list[str], states: Column[_StateLine], actions: Column[_ActionLine], body: Body
+    header: Header, numbers: _NumberReader, states: Lines, actions: Lines, body: Body
 ) -> dict[str, Reward]:
     """All reward models share one index, so that keeping those that are not used costs next to nothing."""
+    names = header.reward_models(states.first_reward_count() or actions.first_reward_count())
     owner = rows_of(body.pair_start)
-    kind, first = distinct(paired(states.index[owner], actions.index))
+    kind, first = distinct(paired(states.kind[owner], actions.kind))
     index = np.repeat(kind, np.diff(body.outcome_start))
-    lines = list(zip(states.take(owner[first]).tolist(), actions.take(first).tolist(), strict=True))
-    return {
-        name: Reward(Column(index, [Terms((state.rewards[k], action.rewards[k])) for state, action in lines]))
-        for k, name in enumerate(names)
-    }
+
+    def terms(lines: Lines, kinds: Indices) -> list[Column[object]]:
+        return [Column(kinds, numbers.table(lines.text, *spans)) for spans in lines.rewards(len(names))]
+
+    both = zip(terms(states, states.kind[owner[first]]), terms(actions, actions.kind[first]), strict=True)
+    return {name: Reward(Column(index, TermsTable(*columns))) for name, columns in zip(names, both, strict=True)}
 
 
 def _with_comment(draft: Draft, comment: dict[str, Any]) -> Draft:
@@ -158,46 +154,3 @@ def _with_comment(draft: Draft, comment: dict[str, Any]) -> Draft:
         ),
         annotations=annotations,
     )
-
-
-class _LineParser:
-    """Parses what follows `state 3`, `action` and `target :`."""
-
-    def __init__(self, header: Header, reward_count: int) -> None:
-        self.models = header.reward_models(reward_count)
-        self.is_exact = header.text("value_type").lower() == "rational"
-        definitions = (line.partition(":") for line in header.lines("placeholders"))
-        self.placeholders = {name.strip(): value.strip() for name, _, value in definitions if value}
-
-    def number(self, text: str) -> object:
-        text = text.partition("//")[0].strip()
-        text = self.placeholders.get(text, text)
-        return text if self.is_exact else PrintedDouble(text)
-
-    def _rewards(self, text: str) -> tuple[Sequence[object], str]:
-        """The rewards at the start of `text`, and what follows."""
-        if not text.startswith("["):
-            return [0] * len(self.models), text
-        inside, bracket, rest = text[1:].partition("]")
-        rewards = inside.split(",")
-        if not bracket or len(rewards) != len(self.models):
-            raise InputError(f"expected {counted(len(self.models), 'reward')} in brackets but got {quote(text)}")
-        return list(map(self.number, rewards)), rest
-
-    def state(self, text: str) -> _StateLine:
-        rewards, rest = self._rewards(text)
-        labels = []
-        for quoted, bare in _LABEL.findall(rest):
-            if bare.startswith("//"):
-                break
-            if bare.startswith("[") or bare[:1] == ".":
-                raise InputError(f"expected a state's number, then rewards, then labels, but got {quote(text)}")
-            labels.append(quoted or bare)
-        return _StateLine(tuple(labels), rewards)
-
-    def action(self, text: str) -> _ActionLine:
-        name, bracket, inside = text.partition("//")[0].partition("[")
-        rewards, rest = self._rewards(bracket + inside)
-        if rest.strip():
-            raise InputError(f"expected nothing after an action's rewards but got {quote(rest)}")
-        return _ActionLine(name.strip(), rewards)

@@ -1,7 +1,7 @@
 """One pass over the body of a DRN file, from bytes to integer arrays.
 
 Only the structure is parsed here. The rest of each line is left as a span of bytes, so that each distinct
-text is parsed once, by Python.
+text is parsed once.
 """
 
 from typing import NamedTuple, TypeAlias
@@ -33,16 +33,16 @@ FAULTS = (
 _UNEXPECTED, _STATE_ORDER, _NO_STATE, _NO_ACTION, _NO_SUCH_STATE, _EMPTY_ACTION, _CUT_OFF = range(1, 8)
 
 
-class Texts(NamedTuple):
-    """What follows the structure on each line of one kind: line k has `table[kind[k]]`, from byte `begin[k]`.
+class Spans(NamedTuple):
+    """What follows the structure on each line of one kind: line k has the `kind[k]`-th distinct text, from `begin[k]`.
 
-    `first` gives the first line that has each entry of the table.
+    Distinct text d first stands at the bytes from `text_begin[d]` up to `text_end[d]`.
     """
 
     kind: Indices
-    table: list[bytes]
     begin: Indices
-    first: Indices
+    text_begin: Indices
+    text_end: Indices
 
 
 class Body(NamedTuple):
@@ -57,9 +57,9 @@ class Body(NamedTuple):
     pair_start: Indices
     outcome_start: Indices
     successor: Indices
-    states: Texts
-    actions: Texts
-    probabilities: Texts
+    states: Spans
+    actions: Spans
+    probabilities: Spans
     valuation_begin: Indices
     valuation_end: Indices
 
@@ -90,11 +90,10 @@ def scan(data: bytes, offset: int, state_count: int) -> Body:
         raw, offset, state_count, states, actions, outcomes
     )
 
-    def texts(lines: _Lines, count: int) -> Texts:
+    def texts(lines: _Lines, count: int) -> Spans:
         begin, end = lines.begin[:count], lines.end[:count]
         kind, first = distinct_rows(raw, begin, end)
-        table = [data[low:high] for low, high in zip(begin[first].tolist(), end[first].tolist(), strict=True)]
-        return Texts(kind, table, begin, first)
+        return Spans(kind, begin, begin[first], end[first])
 
     valuation_begin, valuation_end = np.zeros(states_read, Index), np.zeros(states_read, Index)
     _find_valuations(raw, states.end[:states_read], valuation_begin, valuation_end)

@@ -10,13 +10,13 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from exactssp.core import progress
-from exactssp.core.arrays import Index, starts
+from exactssp.core.arrays import Column, Index, starts
 from exactssp.core.errors import InputError, quote
 from exactssp.core.numbers import Exact
 from exactssp.formats.environment_maps import board_of
 from exactssp.formats.extras import require_package
 from exactssp.formats.posing import model_of, unused_name
-from exactssp.formats.rows import draft_of_source, number_column
+from exactssp.formats.rows import draft_of_source
 from exactssp.formats.wrappers import Environment, RewardChange, refusal, unwrap
 from exactssp.model import Model, Name
 from exactssp.model.annotations import Annotations
@@ -184,7 +184,7 @@ def _start(distribution: Any, draft: Draft) -> dict[int, Exact] | None:
 
     if distribution is not None and len(states := np.flatnonzero(distribution)):
         with suppress(InputError):
-            raw = number_column(list(np.ravel(distribution)[states]))
+            raw = Column.of_numbers(list(np.ravel(distribution)[states]))
             chances = read_laws(raw, starts([len(states)]), refuse, strict=False).probability.tolist()
             return {draft.state_number(state): p for state, p in zip(states.tolist(), chances, strict=True) if p}
     return None

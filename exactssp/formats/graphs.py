@@ -5,10 +5,11 @@ from dataclasses import replace
 from numbers import Number, Real
 from typing import TYPE_CHECKING
 
+from exactssp.core.arrays import Column
 from exactssp.core.errors import InputError, quote, quote_all
 from exactssp.formats.columns import CHAIN_ACTION, means
 from exactssp.formats.posing import model_of
-from exactssp.formats.rows import draft_of, number_column, tabulate
+from exactssp.formats.rows import draft_of, tabulate
 from exactssp.model import Model, checked
 from exactssp.model.draft import Reward
 from exactssp.model.objective import DEFAULT_GOAL, Goal, Objective, cost_word
@@ -123,7 +124,8 @@ def from_networkx(
     table = tabulate(rows, _SOURCE, lambda _: _SOURCE, maximize)
     others = [key for key in present if all(isinstance(edge[-1].get(key), Number) for edge in edges)]
     rewards = {
-        str(key): Reward(number_column([edge[-1][key] for edge in edges]), key == "reward") for key in (chosen, *others)
+        str(key): Reward(Column.of_numbers([edge[-1][key] for edge in edges]), key == "reward")
+        for key in (chosen, *others)
     }
     marked = tuple(node for node, mark in graph.nodes(data="goal") if mark and str(mark).lower() not in _FALSE_TEXTS)
     draft = draft_of(table._replace(rewards=rewards), list(map(plain_name, graph)))

@@ -10,7 +10,7 @@ from exactssp.core.errors import InputError, quote, quote_all
 from exactssp.core.numbers import Exact, named_exact, to_text
 from exactssp.formats.contents import Contents
 from exactssp.formats.files import PathLike, read_text
-from exactssp.formats.rows import draft_of, number_column, tabulate
+from exactssp.formats.rows import draft_of, tabulate
 from exactssp.model import Name
 from exactssp.model.annotations import Annotations, ValuationTable, VariableValue, label_column, read_value
 from exactssp.model.draft import Draft, Reward
@@ -127,7 +127,7 @@ def _reward_model(section: object, count: int, place: str, *, is_repeated: bool)
     match section:
         case {"maximize": bool(maximize), "numbers": list(numbers), **rest} if not rest and not is_repeated:
             if len(numbers) == count and all(isinstance(number, str | int) for number in numbers):
-                return Reward(number_column(numbers), maximize)
+                return Reward(Column.of_numbers(numbers), maximize)
     raise InputError(f'{place}: expected a new name, "maximize", and "numbers" with one for each of {count:,} outcomes')
 
 
@@ -146,7 +146,7 @@ def _annotations(document: dict[str, Any], draft: Draft) -> Annotations:
         if type(values) is not list or len(values) != size or not all(isinstance(x, str | int) for x in values):
             raise InputError(f"{draft.name}, variable {quote(name)}: expected one value for each of {size:,} states")
     labelled = {label: numbers(states, f"label {quote(label)}") for label, states in (labels or {}).items()}
-    table = {name: number_column(values).map(_variable_value) for name, values in variables.items()}
+    table = {name: Column.of_numbers(values).map(_variable_value) for name, values in variables.items()}
     return Annotations(
         labels=None if labels is None else label_column(size, labelled),
         declared_labels=tuple(labelled),

@@ -1,6 +1,5 @@
 """The door through which every model enters: a draft and an objective become a validated model."""
 
-import operator
 from collections.abc import Container
 from dataclasses import dataclass, replace
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from exactssp.core.arrays import Column, Index, Mask, any_in_rows, mask_of, select_rows, starts
 from exactssp.core.errors import InputError, counted, quote, quote_all
+from exactssp.core.estimated import signs
 from exactssp.core.numbers import Exact
 from exactssp.graph.searches import Graph
 from exactssp.model import Model, Name, Origin
@@ -20,7 +20,7 @@ from exactssp.model.stopping import with_loops
 from exactssp.model.transitions import arrays_of, has_no_actions, is_hashable, match_names, without_rows_of
 from exactssp.solvers.noisy_model import without_noise
 
-_MOST_NUMBERS_TO_COMPARE = 50_000
+_MOST_NUMBERS_TO_COMPARE = 5_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,15 +164,13 @@ def finish(posed: Posed) -> Model:
     )
     costs, cost_note = read_costs(posed.cost, cost_word(posed.maximize), rows.refuse, strict=question.strict)
     arrays = arrays_of(rows, probability=laws.probability)
-    if (is_zero := laws.probability.where(operator.not_)).any():
-        kept = ~is_zero
+    if not (kept := signs(laws.probability) > 0).all():
         arrays["outcome_start"], arrays["successor"] = starts(kept)[rows.outcome_start], rows.successor[kept]
-        arrays["probability"], costs = laws.probability.take(kept), costs.take(kept)
+        arrays["probability"], costs = laws.probability.take(kept), costs._replace(values=costs.values.take(kept))
     arrays["probability"] = _tidied(arrays["probability"])
-    exact_costs: Column[Exact] = _tidied(costs.map(lambda cost: cost.value))
     model = Model(
         **arrays,
-        cost=exact_costs,
+        cost=_tidied(costs.values),
         maximize=posed.maximize,
         origin=replace(posed.origin, notes=(*posed.origin.notes, *filter(None, (laws.note, cost_note)))),
         annotations=rows.annotations,
@@ -184,7 +182,8 @@ def finish(posed: Posed) -> Model:
 
 def _tidied(numbers: Column[Exact]) -> Column[Exact]:
     """Equal numbers share an entry, unless there are so many that finding them costs more than it can save."""
-    return numbers.compact() if len(numbers.table) < _MOST_NUMBERS_TO_COMPARE else numbers.used()
+    numbers = numbers.used()
+    return numbers.compact() if len(numbers.table) < _MOST_NUMBERS_TO_COMPARE else numbers
 
 
 def model_of(draft: Draft, asked: Objective, *, strict: bool, normalize: bool = False) -> Model:

@@ -42,7 +42,7 @@ def tabulate(rows: Iterable[Any], source: str, place: Callable[[int], str], maxi
     columns = [[row[k] for row in listed] for k in range(5)]
     try:
         state, action, successor = (Column.of(names).map(plain_name) for names in columns[:3])
-        probability, cost = map(number_column, columns[3:])
+        probability, cost = map(Column.of_numbers, columns[3:])
     except TypeError:
         number = next(number for number, row in enumerate(listed) if not is_hashable(tuple(row)))
         raise InputError(
@@ -52,19 +52,14 @@ def tabulate(rows: Iterable[Any], source: str, place: Callable[[int], str], maxi
     return Table(state, action, successor, probability, rewards, source, place)
 
 
-def number_column(numbers: Sequence[object]) -> Column[Any]:
-    """Intern numbers. Equal ones of different types, such as 0.1 and Fraction(0.1), are read differently."""
-    return Column.of(list(zip(map(type, numbers), numbers, strict=True))).map(lambda key: key[1])
-
-
 def interned_numbers(numbers: Sequence[object] | Array, name: str) -> Column[Any]:
-    """`number_column`, for arrays too. Floats of fewer than 64 bits keep their type."""
+    """`Column.of_numbers`, for arrays too. Floats of fewer than 64 bits keep their type."""
     if isinstance(numbers, np.ndarray) and numbers.dtype.kind in "fiu":
         table, index = np.unique(numbers, return_inverse=True)
         keeps_its_type = numbers.dtype.kind == "f" and numbers.dtype != np.float64
         return Column(index.astype(Index), list(table) if keeps_its_type else table.tolist())
     try:
-        return number_column(numbers.tolist() if isinstance(numbers, np.ndarray) else numbers)
+        return Column.of_numbers(numbers.tolist() if isinstance(numbers, np.ndarray) else numbers)
     except TypeError:
         raise InputError(f"{name}: an entry is not a number; do the rows have different lengths?") from None
 

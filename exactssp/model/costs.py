@@ -1,35 +1,32 @@
 """Costs as exact numbers, each with the noise that it may carry from the floats that it was computed from."""
 
-import math
+from collections.abc import Sequence
+from functools import reduce
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
-from gmpy2 import mpq
 
-from exactssp.core.arrays import Column
+from exactssp.core.arrays import Column, Floats, Index, Indices, Mask, mask_of
 from exactssp.core.errors import counted
+from exactssp.core.estimated import replaced, sums
+from exactssp.core.lazy_table import LazyTable, entries_at
 from exactssp.core.numbers import Exact, abridge
-from exactssp.model.doubles import doubles_in
+from exactssp.model.cost_noise import LongDecimals, noise_of
+from exactssp.model.decimals import FEWEST_AT_ONCE, decimals_in, may_be_simple
 from exactssp.model.rounding import (
-    DOUBLE_DIGITS,
     ROUNDED_DIGITS,
     ROUNDED_PROBABILITY_DIGITS,
     PrintedDouble,
     Refuse,
-    Written,
     as_meant,
     as_written,
+    may_be_double,
     read_each,
 )
 
-_TYPED_DIGITS = 12
-"""A double that prints in this many significant digits was almost surely typed or rounded, not computed."""
-_LIKELY_SHARE, POSSIBLE_SHARE = 2.0**-46, 2.0**-40
-"""A computed double is likely to be off by at most the first share of itself, and may be off by the second."""
-_GRAINS = 4
-"""A difference errs by a few last places of its terms, and the lowest bit that it has set is such a place."""
-_COARSEST_SURE_GRAIN, _COARSEST_GRAIN = 2.0**-44, 2.0**-19
-"""A number with very few bits set, such as 1 + 2⁻³⁰, is noise below the first grain and meant above the second."""
+_SMALLEST, _LARGEST = 1e-300, 1e300
+"""Beyond these sizes, a cost is taken at its word."""
 
 
 class Terms(NamedTuple):
@@ -38,86 +35,108 @@ class Terms(NamedTuple):
     terms: tuple[object, ...]
 
 
-class NoisyCost(NamedTuple):
-    """A cost as read, and how far it may be from the one that was meant."""
+class TermsTable(LazyTable[Terms]):
+    """Entry k has the k-th entry of each of the `columns` as its terms."""
 
-    value: Exact
-    written: Exact
-    likely: float = 0.0
-    """A change of this size is within the noise of the float."""
-    possible: float = 0.0
-    """A change of this size may be noise or may be meant. It is at least `likely`."""
+    def __init__(self, *columns: Column[object]) -> None:
+        self.columns = columns
+
+    def __len__(self) -> int:
+        return len(self.columns[0])
+
+    def make(self, positions: Indices) -> list[Terms]:
+        return list(map(Terms, zip(*(entries_at(x.table, x.index[positions]) for x in self.columns), strict=True)))
+
+    def take(self, positions: Indices) -> "TermsTable":
+        return TermsTable(*(column.take(positions) for column in self.columns))
 
 
-def read_costs(raw: Column[object], word: str, refuse: Refuse, *, strict: bool) -> tuple[Column[NoisyCost], str]:
+class Costs(NamedTuple):
+    """Costs as read. `noise` has one column for each entry of their table; see `cost_noise.noise_of`."""
+
+    values: Column[Exact]
+    noise: Floats
+
+
+class _Read(NamedTuple):
+    """The same with a row for each entry. `is_changed` marks those that are not read as they were written."""
+
+    values: Column[Exact]
+    noise: Floats
+    is_changed: Mask
+
+
+def read_costs(raw: Column[object], word: str, refuse: Refuse, *, strict: bool) -> tuple[Costs, str]:
     """The cost of each outcome, and a note on those that were read as fractions. `word` is "cost" or "reward"."""
-    costs = _read_column(raw, word, refuse)
-    changed = [cost for cost in costs.table if cost.value != cost.written]
+    raw = raw.used()
+
+    def first_outcome(entry: int) -> int:
+        return int((raw.index == entry).argmax())
+
+    terms = _terms_of(raw.table)
+    read = reduce(_added, (_read_column(term, word, lambda k, why: refuse(first_outcome(k), why)) for term in terms))
+    costs, changed = Costs(read.values.take(raw.index), read.noise), np.flatnonzero(read.is_changed).tolist()
     if not changed:
         return costs, ""
-    example = f"{float(changed[0].written)!r} as {abridge(changed[0].value)}"
+    written = sum(as_written(term[changed[0]]).value for term in terms)
+    example = f"{float(written)!r} as {abridge(read.values[changed[0]])}"
     if strict:
-        outcome = int(costs.where(lambda cost: cost is changed[0]).argmax())
-        refuse(outcome, f"the {word} looks rounded, and strict reading refuses to read {example}")
+        refuse(first_outcome(changed[0]), f"the {word} looks rounded, and strict reading refuses to read {example}")
     return costs, f"read {counted(len(changed), f'rounded {word}')} as simple fractions ({example})"
 
 
-def _read_column(raw: Column[object], word: str, refuse: Refuse) -> Column[NoisyCost]:
-    """Ordinary doubles, which use nearly all their bits, are read all at once."""
-    if (doubles := doubles_in(raw, are_probabilities=False)) is None:
-        return read_each(raw, _read_sum, word, refuse)
-    sizes = np.abs(doubles.floats)
-    mantissa = np.ldexp(np.frexp(sizes)[0], 53).astype(np.int64)
-    grain = np.spacing(sizes) * (mantissa & -mantissa)
-    has_many_bits = np.bitwise_count(3 * mantissa ^ mantissa) > 3
-    is_ordinary = doubles.is_arbitrary & has_many_bits & (sizes > 1e-4) & (grain < _COARSEST_GRAIN) & (sizes < 1e9)
-    likely = np.maximum(sizes * _LIKELY_SHARE, _GRAINS * grain)
-    noise = likely.tolist(), np.maximum(likely, sizes * POSSIBLE_SHARE).tolist()
-    costs = Column(raw.index, list(map(NoisyCost, doubles.exact, doubles.exact, *noise)))
+def _terms_of(table: Sequence[object]) -> Sequence[Column[object]]:
+    """Columns whose k-th entries add up to the table's."""
+    if isinstance(table, TermsTable):
+        return table.columns
+    if not any(isinstance(entry, Terms) for entry in table):
+        return [Column(np.arange(len(table), dtype=Index), table)]
+    rows = (entry.terms if isinstance(entry, Terms) else (entry,) for entry in table)
+    return [Column.of_numbers(terms) for terms in zip_longest(*rows, fillvalue=0)]
+
+
+def _added(left: _Read, right: _Read) -> _Read:
+    total = Column(np.arange(len(left.values), dtype=Index), sums(left.values, right.values))
+    noise = left.noise[:, left.values.index] + right.noise[:, right.values.index]
+    return _Read(total, noise, left.is_changed | right.is_changed)
+
+
+def _read_column(raw: Column[object], word: str, refuse: Refuse) -> _Read:
+    """Ordinary decimals, which surely round no simple fraction, are read all at once."""
+    if len(raw.table) < FEWEST_AT_ONCE:
+        return _read_one_by_one(raw, word, refuse)
+    decimals = decimals_in(raw.table)
+    values, printing = decimals.values(), decimals.last_place / 2
+    sizes, is_long = np.abs(values.estimates), decimals.digits >= ROUNDED_PROBABILITY_DIGITS
+    is_ordinary = decimals.is_plain & (~is_long | (sizes > 1e10 * _SMALLEST))
+    floats = np.flatnonzero(is_ordinary & (decimals.slop > 0) & (decimals.digits >= ROUNDED_DIGITS))
+    radii = np.maximum(decimals.slop * sizes, printing * decimals.is_printed)
+    is_ordinary[floats] = ~may_be_simple(sizes[floats], radii[floats])
+
+    long, noise = np.flatnonzero(is_ordinary & is_long), np.zeros((2, len(values)))
+    nearest, prints_so = decimals.nearest_doubles(long)
+    fields = decimals.is_printed[long], decimals.digits[long], decimals.last_place[long], decimals.slop[long]
+    noise[:, long] = noise_of(LongDecimals(nearest, prints_so, *fields))
+
     others = np.flatnonzero(~is_ordinary[raw.index])
-    rest = read_each(raw.take(others), _read_sum, word, lambda k, why: refuse(int(others[k]), why))
-    return costs.replace(others, rest).used()
+    rest = _read_one_by_one(raw.take(others), word, lambda k, why: refuse(int(others[k]), why))
+    column = replaced(Column(raw.index, values), others, rest.values)
+    return _Read(column, np.hstack([noise, rest.noise]), mask_of(len(raw), others[rest.is_changed]))
 
 
-def _read_sum(raw: object) -> NoisyCost:
-    if not isinstance(raw, Terms):
-        return _read(raw)
-    return NoisyCost._make(map(sum, zip(*map(_read, raw.terms), strict=True)))
-
-
-def _read(raw: object) -> NoisyCost:
-    written = as_written(raw)
-    if written.digits < ROUNDED_PROBABILITY_DIGITS or not 1e-300 < abs(written.value) < 1e300:
-        return NoisyCost(written.value, written.value)
-    return NoisyCost(as_meant(raw), written.value, *_noise(raw, written))
-
-
-def _noise(raw: object, written: Written) -> tuple[float, float]:
-    """The likely and the possible error of a long decimal."""
-    size = abs(float(written.value))
-    significant = math.floor(math.log10(size) + 1e-12) + 1 - round(math.log10(written.last_place))
-    if written.is_narrow:
-        is_typed = significant < ROUNDED_PROBABILITY_DIGITS
-        return (0.0, 0.0) if is_typed else _bit_noise(abs(float(raw)), written.slop)  # type: ignore[arg-type]
-    printing = written.last_place / 2
-    if isinstance(raw, PrintedDouble) and ROUNDED_DIGITS - 1 <= significant <= _TYPED_DIGITS:
-        return (printing, printing) if written.digits >= ROUNDED_DIGITS - 1 else (0.0, 0.0)
-    if significant <= _TYPED_DIGITS or (not written.slop and significant < DOUBLE_DIGITS):
-        return 0.0, printing if significant >= ROUNDED_DIGITS else 0.0
-    if written.slop and not isinstance(raw, PrintedDouble):
-        return _bit_noise(size, _LIKELY_SHARE)
-    if abs(mpq(size) - abs(written.value)) > printing:
-        return 0.0, 0.0  # no double prints like this, so it is meant
-    likely, possible = _bit_noise(size, _LIKELY_SHARE)
-    return max(likely, printing), max(possible, printing)
-
-
-def _bit_noise(size: float, share: float) -> tuple[float, float]:
-    """The likely and the possible error of a computed float, from its size and its lowest bit."""
-    mantissa, scale = size.as_integer_ratio()
-    grain, relative = (mantissa & -mantissa) / scale, size * share
-    has_few_bits = (3 * mantissa ^ mantissa).bit_count() <= 3  # it is a sum or difference of three powers of 2
-    if has_few_bits and grain > _COARSEST_SURE_GRAIN:
-        return 0.0, _GRAINS * grain if grain <= _COARSEST_GRAIN else 0.0
-    likely = max(relative, min(_GRAINS * grain, max(size / 2**10, _GRAINS * _COARSEST_GRAIN)))
-    return likely, max(likely, size * POSSIBLE_SHARE)
+def _read_one_by_one(raw: Column[object], word: str, refuse: Refuse) -> _Read:
+    raw = raw.used()
+    written = read_each(raw, as_written, word, refuse).table
+    values, noise = [number.value for number in written], np.zeros((2, len(written)))
+    is_changed, long, fields = np.zeros(len(written), np.bool_), [], []
+    for place, (source, number) in enumerate(zip(raw.table, written, strict=True)):
+        if number.digits >= ROUNDED_PROBABILITY_DIGITS and _SMALLEST < abs(number.value) < _LARGEST:
+            values[place] = as_meant(source)
+            is_changed[place] = values[place] != number.value
+            size = abs(float(source if isinstance(source, np.floating) else number.value))
+            prints_so = may_be_double(number.value, number.last_place)
+            long.append(place)
+            fields.append((size, prints_so, isinstance(source, PrintedDouble), *number[1:]))
+    if long:
+        noise[:, long] = noise_of(LongDecimals(*map(np.array, zip(*fields, strict=True))))
+    return _Read(Column(raw.index, values), noise, is_changed[raw.index])

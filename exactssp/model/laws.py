@@ -12,12 +12,14 @@ from typing import NamedTuple
 import numpy as np
 from gmpy2 import mpq
 
-from exactssp.core.arrays import Column, Floats, Indices, Mask, any_in_rows, select_rows, starts
+from exactssp.core.arrays import Column, Floats, Index, Indices, any_in_rows, end_to_end, select_rows
 from exactssp.core.errors import counted
+from exactssp.core.estimated import replaced
 from exactssp.core.interning import distinct_rows
 from exactssp.core.numbers import Exact, abridge
 from exactssp.core.rationals import Rationals
-from exactssp.model.doubles import Doubles, doubles_in
+from exactssp.model.decimals import FEWEST_AT_ONCE
+from exactssp.model.ordinary_laws import read_ordinary_rows
 from exactssp.model.rounding import (
     DOUBLE_SLOP,
     ROUNDED_DIGITS,
@@ -29,9 +31,9 @@ from exactssp.model.rounding import (
     probability_radius,
     read_each,
     simple_fraction,
+    summing_to_one,
 )
 
-_DOUBLE_SUM_ERROR = mpq(1, 2**46)
 _RADIUS_MARGIN = 1 + mpq(1, 2**40)
 """A radius is a float and may fall just short, while a row of halves that were all rounded up needs all of it."""
 
@@ -56,65 +58,56 @@ class _Mended(NamedTuple):
 def read_laws(raw: Column[object], start: Indices, refuse: Refuse, *, strict: bool, normalize: bool = False) -> Laws:
     """Read the rows `raw[start[k]:start[k + 1]]`, none of which is empty."""
     mender = _Mender(strict=strict, normalize=normalize)
-    if (doubles := doubles_in(raw, are_probabilities=True)) is None or strict:
-        probability, noise = _read_rows(raw, start, refuse, mender)
-    else:
-        probability, noise, is_read = _read_ordinary_rows(doubles, raw.index, start, mender)
-        if len(others := np.flatnonzero(~is_read)):
-            row_start, outcomes = select_rows(start, others)
-            rest, noise[others] = _read_rows(
-                raw.take(outcomes), row_start, lambda k, why: refuse(int(outcomes[k]), why), mender
-            )
-            probability = probability.replace(outcomes, rest)
-    return Laws(probability, noise if noise.any() else None, mender.note())
-
-
-def _read_ordinary_rows(
-    doubles: Doubles, index: Indices, start: Indices, mender: "_Mender"
-) -> tuple[Column[Exact], Floats, Mask]:
-    """Rows of computed doubles whose sum is 1 but for their last places: their laws and noise, and which they are."""
-    floats, lengths = doubles.floats, np.diff(start)
-    is_odd = (floats < 0) | ~(doubles.is_short | doubles.is_long) | ((floats > 2.0**-58) & (floats < 2.0**-48))
-    is_read = any_in_rows(start, doubles.is_arbitrary[index]) & ~any_in_rows(start, is_odd[index])
-    missing, noise = 1 - np.add.reduceat(doubles.exact[index], start[:-1]), lengths * DOUBLE_SLOP
-    gap = np.abs(missing.astype(np.float64))
-    is_read &= gap < np.minimum(noise, float(_DOUBLE_SUM_ERROR))
-    entries, mended = floats[index], np.flatnonzero(is_read & (missing != 0))
-    tops = np.flatnonzero(entries == np.repeat(np.maximum.reduceat(entries, start[:-1]), lengths))
-    largest = tops[np.searchsorted(tops, start[mended])]
-    mender.counts["rescaled"] += len(mended)
-    made_up = Column(np.arange(len(mended)), (doubles.exact[index[largest]] + missing[mended]).tolist())
-    return Column(index, doubles.exact.tolist()).replace(largest, made_up), noise, is_read
-
-
-def _read_rows(raw: Column[object], start: Indices, refuse: Refuse, mender: "_Mender") -> tuple[Column[Exact], Floats]:
-    """The laws, and the noise of each."""
-    written = read_each(raw, as_written, "probability", refuse)
-    values = written.map(lambda number: number.value)
-    kind, pairs = distinct_rows(written.index, start[:-1], start[1:])
+    kind, pairs = distinct_rows(raw.index, start[:-1], start[1:])
     row_start, outcomes = select_rows(start, pairs)
-    distinct = written.take(outcomes)
-    sums = Rationals.of(values.table).take(distinct.index).sum_rows(row_start)
-    is_suspect = any_in_rows(row_start, distinct.where(lambda number: number.value < 0 or _is_long_float(number)))
+    rows = _Rows(raw.take(outcomes), row_start, np.bincount(kind), lambda k, why: refuse(int(outcomes[k]), why))
+    read = _read_one_by_one if len(outcomes) < FEWEST_AT_ONCE else _read_most_at_once
+    laws, noise = read(rows, mender)
+    index = end_to_end(laws.index.astype(Index, copy=False), row_start[:-1].take(kind), start)
+    return Laws(Column(index, laws.table), noise[kind] if noise.any() else None, mender.note())
+
+
+class _Rows(NamedTuple):
+    """Rows that all differ, and how many pairs have each."""
+
+    raw: Column[object]
+    start: Indices
+    uses: Indices
+    refuse: Refuse
+
+    def only(self, rows: Indices) -> tuple["_Rows", Indices]:
+        """Some of the rows, and their outcomes."""
+        start, outcomes = select_rows(self.start, rows)
+        part = _Rows(self.raw.take(outcomes), start, self.uses[rows], lambda k, why: self.refuse(int(outcomes[k]), why))
+        return part, outcomes
+
+
+def _read_most_at_once(rows: _Rows, mender: "_Mender") -> tuple[Column[Exact], Floats]:
+    """The laws, and the noise of each."""
+    is_read, is_rescaled, laws, noise = read_ordinary_rows(rows.raw, rows.start, strict=mender.strict)
+    mender.counts["rescaled"] += int(rows.uses[is_rescaled].sum())
+    if len(others := np.flatnonzero(~is_read)):
+        rest, outcomes = rows.only(others)
+        rest_laws, noise[others] = _read_one_by_one(rest, mender)
+        laws = replaced(laws, outcomes, rest_laws)
+    return laws, noise
+
+
+def _read_one_by_one(rows: _Rows, mender: "_Mender") -> tuple[Column[Exact], Floats]:
+    written, noise = read_each(rows.raw, as_written, "probability", rows.refuse), np.zeros(len(rows.uses))
+    values = written.map(lambda number: number.value)
+    sums = Rationals.of(values.table).take(values.index).sum_rows(rows.start)
+    is_suspect = any_in_rows(rows.start, written.where(lambda number: number.value < 0 or _is_long_float(number)))
     suspects = np.flatnonzero(is_suspect | (sums.numerators != sums.denominators))
     if not len(suspects):
-        return values, np.zeros(len(kind))
-
-    mended = []
-    entries, bounds, firsts = distinct.tolist(), row_start.tolist(), start[pairs].tolist()
+        return values, noise
+    entries, bounds, table = written.tolist(), rows.start.tolist(), []
     for row in suspects.tolist():
-        mended.append(mender.mend(entries[bounds[row] : bounds[row + 1]], firsts[row], refuse))
-    place = np.full(len(pairs), -1)
-    place[suspects] = np.arange(len(suspects))
-    affected = np.flatnonzero(place[kind] >= 0)
-    which = place[kind[affected]]
-    positions = select_rows(starts([len(row.numbers) for row in mended]), which)[1]
-    table = [number for row in mended for number in row.numbers]
-    noise = np.zeros(len(kind))
-    noise[affected] = np.array([row.noise for row in mended])[which]
-    for row_read, count in zip(mended, np.bincount(which).tolist(), strict=True):
-        mender.counts.update(dict.fromkeys(row_read.changes, count))
-    return values.replace(select_rows(start, affected)[1], Column(positions, table)), noise
+        mended = mender.mend(entries[bounds[row] : bounds[row + 1]], bounds[row], rows.refuse)
+        mender.counts.update(dict.fromkeys(mended.changes, int(rows.uses[row])))
+        table += mended.numbers
+        noise[row] = mended.noise
+    return values.replace(select_rows(rows.start, suspects)[1], Column(np.arange(len(table)), table)), noise
 
 
 def _is_long_float(number: Written) -> bool:
@@ -158,7 +151,7 @@ class _Mender:
                 changes.append("fractions")
             numbers, radius = fractions, 0.0
         elif total != 1:
-            numbers = _summing_to_one(numbers, total)
+            numbers = summing_to_one(numbers)
             changes.append("rescaled")
         if self.strict and changes:
             refuse(first_outcome, "the probabilities look rounded, and strict reading refuses to mend them")
@@ -192,17 +185,6 @@ class _Mender:
             for change, wording in wordings.items()
             if self.counts[change]
         )
-
-
-def _summing_to_one(numbers: list[Exact], total: Exact) -> list[Exact]:
-    """The row divided by its sum or, if that is within the error of doubles, with its largest entry making up for it.
-
-    A division gives each row a denominator of its own, and exact values would gather them all.
-    """
-    if abs(total - 1) > _DOUBLE_SUM_ERROR:
-        return [number / total for number in numbers]
-    largest = numbers.index(max(numbers))
-    return [*numbers[:largest], numbers[largest] + 1 - total, *numbers[largest + 1 :]]
 
 
 def _narrowed(row: list[Written]) -> list[Written]:

@@ -23,9 +23,10 @@ Refuse = Callable[[int, str], None]
 
 DOUBLE_SLOP = 2.0**-51
 """Two units in the last place of a double: the error of a computation such as (1 - 0.8) / 2."""
-_COINCIDENCE = 1e-3
+DOUBLE_SUM_ERROR = mpq(1, 2**46)
+COINCIDENCE = 1e-3
 """A fraction is simple if at most this share of all numbers lies as near to one as simple."""
-_STORM_DIGITS = 10
+STORM_DIGITS = 10
 _PLAIN_DECIMAL = re.compile(r"-?(\d{1,40})\.(\d{1,40})(?:[eE]([-+]?\d{1,3}))?", re.ASCII)
 
 ROUNDED_PROBABILITY_DIGITS, ROUNDED_DIGITS, DOUBLE_DIGITS = 6, 9, 15
@@ -66,7 +67,7 @@ def as_written(number: object) -> Written:
         if not written.digits or abs(written.value) > 1e300:
             return Written(written.value)
         # Zeros at the end are not printed, so the last digit that shows may be worth more than the rounding.
-        shown = 10.0 ** (math.floor(math.log10(abs(float(written.value)) or 1)) + 1 - _STORM_DIGITS)
+        shown = 10.0 ** (math.floor(math.log10(abs(float(written.value)) or 1)) + 1 - STORM_DIGITS)
         return written._replace(last_place=min(written.last_place, shown))
     if isinstance(number, numbers.Real) and not isinstance(number, numbers.Rational):
         epsilon = float(np.finfo(number.dtype).eps) if isinstance(number, np.floating) else 0.0
@@ -103,7 +104,7 @@ def simple_fraction(value: Exact, radius: float) -> Exact | None:
     if not 0 < radius < abs(value):
         return None
     # A fraction so near is a convergent of the continued fraction.
-    largest_square, reach = _COINCIDENCE / (2 * radius), mpq(radius)
+    largest_square, reach = COINCIDENCE / (2 * radius), mpq(radius)
     top, bottom = value.numerator, value.denominator
     numerator, denominator, last_numerator, last_denominator = 1, 0, 0, 1
     while bottom:
@@ -122,6 +123,17 @@ def probability_radius(written: Written) -> float:
     if written.digits < ROUNDED_PROBABILITY_DIGITS:
         return written.slop
     return max(written.slop, DOUBLE_SLOP, written.last_place / 2)
+
+
+def summing_to_one(numbers: list[Exact]) -> list[Exact]:
+    """The row divided by its sum or, if that is within the error of doubles, with its largest entry making up for it.
+
+    A division gives each row a denominator of its own, and exact values would gather them all.
+    """
+    if abs((total := sum(numbers)) - 1) > DOUBLE_SUM_ERROR:
+        return [number / total for number in numbers]
+    largest = numbers.index(max(numbers))
+    return [*numbers[:largest], numbers[largest] + 1 - total, *numbers[largest + 1 :]]
 
 
 def is_residue(written: Written) -> bool:
@@ -144,6 +156,11 @@ def as_meant(number: object) -> Exact:
         size = float(min(abs(written.value), 10**300))
         return simple_fraction(written.value, max(written.slop * size, printing)) or written.value
     return written.value
+
+
+def may_be_double(value: Exact, last_place: float) -> bool:
+    """Whether the double that is nearest to a decimal prints as it. `last_place` may be rounded down."""
+    return bool(abs(mpq(float(value)) - value) <= last_place / 2 * (1 + DOUBLE_SLOP))
 
 
 def is_zero(number: object) -> bool:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from exactssp.core.arrays import Index, Indices, Mask, mask_of
+from exactssp.core.estimated import plus, signs
 from exactssp.core.numbers import Exact
 from exactssp.core.rationals import ExactVector, largest_size
 from exactssp.graph.end_components import end_components
@@ -45,7 +46,7 @@ class Enclosed:
             return is_finite
         is_rival = ~graph.pairs_used_by(lower.policy) & ~graph.pairs_into(lower.infinite > 0)
         problem, width = lower.problem, largest_size((self.upper.values + -lower.values).zero_outside(is_finite))
-        generous = Problem(graph, problem.probability, problem.cost.map(lambda cost: cost - width))
+        generous = Problem(graph, problem.probability, plus(problem.cost, -width))
         is_rival &= slack_signs(generous, lower.values, is_rival) <= 0
         leader: Indices = np.arange(graph.state_count)
         origin: Indices = np.arange(len(graph.owner))
@@ -109,7 +110,7 @@ def _bracket_merged(
             values = merged.lifted_values(values)
         return values
 
-    merge(usable & problem.cost.where(lambda cost: cost == 0))
+    merge(usable & (signs(problem.cost) == 0))
     if looks_for_offsets and usable.any():
         merge(suspect_free_components(problem, end_components(problem.graph, usable), np.zeros(len(usable))).pairs)
     if (found := bracket(problem, usable, policy, tolerance, lift)) is None:

@@ -13,6 +13,7 @@ from gmpy2 import mpq
 
 from exactssp.core import progress
 from exactssp.core.arrays import Index, Indices, mask_of
+from exactssp.core.estimated import signs
 from exactssp.core.numbers import Exact
 from exactssp.core.rationals import ExactVector
 from exactssp.graph.end_components import EndComponents, end_components, whole_levels
@@ -123,7 +124,7 @@ class Classes:
 def _floor_of(problem: Problem, parts: EndComponents) -> Floor:
     """The potential is the least cost when every state may stop for free."""
     graph = problem.graph
-    mixed = whole_levels(graph, parts, parts.inner & problem.cost.where(lambda cost: cost < 0))
+    mixed = whole_levels(graph, parts, parts.inner & (signs(problem.cost) < 0))
     if not mixed.any():
         return Floor((), ExactVector.zeros(graph.state_count))
     optimum = optimize(problem, mixed, np.full(graph.state_count, STOP, Index))

@@ -6,10 +6,12 @@ import numpy as np
 
 from exactssp.core.arrays import Column, Floats, Indices, Mask, mask_of, select_rows
 from exactssp.core.errors import InputError, counted, quote
+from exactssp.core.estimated import Estimated
 from exactssp.core.interning import distinct, paired
 from exactssp.core.numbers import approximate
 from exactssp.model import Model
-from exactssp.model.costs import POSSIBLE_SHARE, NoisyCost
+from exactssp.model.cost_noise import POSSIBLE_SHARE
+from exactssp.model.costs import Costs
 from exactssp.model.objective import cost_word
 from exactssp.solvers.noise import Settled, settle_free_cycles, undecided_cycle
 from exactssp.solvers.structure import structure_of
@@ -18,9 +20,9 @@ _NOISE_OF_ONE = 2.0**-50
 """A long float this small may be all that is left of terms near 1, however many bits it has."""
 
 
-def without_noise(model: Model, costs: Column[NoisyCost], law_noise: Floats | None, *, strict: bool) -> Model:
+def without_noise(model: Model, costs: Costs, law_noise: Floats | None, *, strict: bool) -> Model:
     """The model in which no verdict rests on noise. `costs` and `law_noise` tell how its numbers were read."""
-    if law_noise is None and not any(cost.possible for cost in costs.table):
+    if law_noise is None and not costs.noise.any():
         return model
     likely, possible = _noise_of_pairs(model, costs, law_noise)
     settled = settle_free_cycles(structure_of(model).problem, likely, possible)
@@ -66,16 +68,20 @@ def _cycle_at(model: Model, pair: int) -> str:
     )
 
 
-def _noise_of_pairs(model: Model, costs: Column[NoisyCost], law_noise: Floats | None) -> tuple[Floats, Floats]:
+def _noise_of_pairs(model: Model, costs: Costs, law_noise: Floats | None) -> tuple[Floats, Floats]:
     """The likely and the possible error of each pair's expected cost."""
-    weights = structure_of(model).problem.float_probabilities[model.probability.index]
+    weights = structure_of(model).problem.float_probabilities.take(model.probability.index)
+    index = costs.values.index.astype(np.intp)
 
-    def expected(table: Floats) -> Floats:
-        return np.add.reduceat(weights * table[costs.index], model.outcome_start[:-1])
+    def expected(each: Floats) -> Floats:
+        return np.add.reduceat(weights * each.take(index), model.outcome_start[:-1])
 
-    sizes = np.array([float(min(abs(cost.value), 10**300)) for cost in costs.table])
-    likely_each, possible_each = np.array([(cost.likely, cost.possible) for cost in costs.table]).reshape(-1, 2).T
-    floor = _NOISE_OF_ONE * min(1.0, sizes.max(initial=0.0))
+    table, (likely_each, possible_each) = costs.values.table, costs.noise
+    if isinstance(table, Estimated):
+        sizes = np.abs(table.estimates)
+    else:
+        sizes = np.array([float(min(abs(cost), 10**300)) for cost in table])
+    floor = _NOISE_OF_ONE * min(1.0, sizes.take(index).max(initial=0.0))
     likely = expected(likely_each)
     possible = expected(np.where(possible_each > 0, np.maximum(possible_each, floor), 0.0))
     if law_noise is not None:  # it moves the shares of a cycle's states, and so the weight of each cost

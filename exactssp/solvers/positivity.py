@@ -13,6 +13,7 @@ from itertools import islice
 import numpy as np
 
 from exactssp.core.arrays import Floats, Index, Indices, Mask, mask_of
+from exactssp.core.estimated import signs
 from exactssp.core.rationals import ExactVector
 from exactssp.graph.end_components import EndComponents, end_components, largest_by_level, whole_levels
 from exactssp.graph.searches import STOP, Graph
@@ -70,7 +71,7 @@ def decide_positivity(problem: Problem, parts: EndComponents, inner: Mask, *, on
 def negative_classes(problem: Problem, parts: EndComponents) -> list[Cycle]:
     """A class of negative gain in each end component where floats can find one."""
     graph = problem.graph
-    mixed = EndComponents(whole_levels(graph, parts, parts.inner & problem.cost.where(lambda g: g < 0)), parts.level)
+    mixed = EndComponents(whole_levels(graph, parts, parts.inner & (signs(problem.cost) < 0)), parts.level)
     if not mixed.inner.any():
         return []
     circling = best_stopping(problem, mixed, problem.float_costs, _room(problem, mixed)).circling

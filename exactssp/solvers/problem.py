@@ -1,11 +1,30 @@
 """A model as the engine sees it: a graph, probabilities, and one expected cost to minimize for each pair."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from gmpy2 import mpq
 
-from exactssp.core.arrays import Array, Column, Index, Indices, Integers, any_in_rows, rows_of, select_rows, starts
+from exactssp.core.arrays import (
+    Array,
+    Column,
+    Index,
+    Indices,
+    Integers,
+    any_in_rows,
+    rows_of,
+    select_rows,
+    starts,
+)
+from exactssp.core.estimated import (
+    Estimated,
+    joined,
+    replaced,
+    times,
+    weighted_sums,
+)
 from exactssp.core.interning import distinct_rows, paired
 from exactssp.core.numbers import Exact
 from exactssp.core.rationals import Rationals
@@ -13,6 +32,8 @@ from exactssp.graph.searches import STOP, Graph
 from exactssp.linalg.elimination import Sparsity
 from exactssp.model import Model
 from exactssp.model.transitions import with_goals_as_one
+
+_CLOSE = 2.0**-40
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +50,7 @@ class Problem:
         return Problem(
             graph,
             model.probability,
-            expected_costs(model.outcome_start, model.probability, model.cost).map(lambda cost: cost * model.sign),
+            times(expected_costs(model.outcome_start, model.probability, model.cost), model.sign),
         )
 
     def discounted(self, discount: Exact) -> "Problem":
@@ -43,7 +64,7 @@ class Problem:
             return Problem(
                 replace(self.graph, outcome_start=starts(np.ones(size, Index)), successor=goal), once, self.cost
             )
-        graph, table = self.graph, [*(discount * p for p in self.probability.table), 1 - discount]
+        graph, table = self.graph, joined(times(self.probability, discount).table, [1 - discount])
         ends = graph.outcome_start[1:]
         start = np.add(graph.outcome_start, np.arange(len(graph.outcome_start)), dtype=Index)
         successor = np.insert(graph.successor, ends, graph.is_goal.argmax())
@@ -63,23 +84,33 @@ class Problem:
     @cached_property
     def float_probabilities(self) -> Array:
         """The table of `probability`, for guesses."""
-        return np.array(list(map(float, self.probability.table)))
+        table = self.probability.table
+        return table.estimates if isinstance(table, Estimated) else np.array(list(map(float, table)))
 
     @cached_property
     def fixed_probabilities(self) -> Integers:
-        """The table of `probability` times 2⁶², rounded down."""
+        """The table of `probability` times 2⁶², rounded down. Of a lazy table, these are the estimates."""
+        if isinstance(self.probability.table, Estimated):
+            return np.ldexp(self.probability.table.estimates, 62).astype(np.int64)
         return np.array([(p.numerator << 62) // p.denominator for p in self.probability.table], np.int64)
 
     @cached_property
     def cost_unit(self) -> Exact:
-        """The largest magnitude of a cost. Guesses count in this unit, so that no cost overflows."""
+        """About the largest size of a cost. Guesses count in this unit, so that no cost overflows."""
+        if isinstance(table := self.cost.table, Estimated) and _are_close(table):
+            return mpq(2) ** math.frexp(np.abs(table.estimates).max())[1]  # a short unit keeps bounds short
         return max(map(abs, self.cost.table), default=0) or 1
 
     @cached_property
     def float_costs(self) -> Array:
         """Each pair's cost in `cost_unit`s, for guesses."""
-        costs: Array = np.array([float(cost / self.cost_unit) for cost in self.cost.table])[self.cost.index]
-        return costs
+        if isinstance(table := self.cost.table, Estimated) and _are_close(table):
+            costs: Array = table.estimates / float(self.cost_unit)
+            rough = np.flatnonzero(table.radii > _CLOSE * np.abs(table.estimates))
+            costs[rough] = [float(cost / self.cost_unit) for cost in table.make(rough)]
+        else:
+            costs = np.array([float(cost / self.cost_unit) for cost in table])
+        return costs.take(self.cost.index)
 
     def chain(self, policy: Array) -> Sparsity:
         """The Markov chain of `policy`; its entries are numbered like the outcomes."""
@@ -87,6 +118,11 @@ class Problem:
         end = start[1:][policy] if len(start) > 1 else np.zeros_like(policy)
         end[policy == STOP] = start[STOP]
         return Sparsity(start[policy], end, self.graph.successor)
+
+
+def _are_close(table: Estimated) -> bool:
+    """Whether the estimates are good, beside the largest of them."""
+    return bool(table.radii.max(initial=0) < _CLOSE * np.abs(table.estimates).max(initial=0))
 
 
 def expected_costs(start: Indices, probability: Column[Exact], cost: Column[Exact]) -> Column[Exact]:
@@ -101,9 +137,9 @@ def expected_costs(start: Indices, probability: Column[Exact], cost: Column[Exac
     random = np.flatnonzero(any_in_rows(start, changes))
     kind, first = distinct_rows(paired(probability.index, index), start[random], start[random + 1])
     row_start, outcomes = select_rows(start, random[first])
-    probabilities = Rationals.of(probability.table).take(probability.index[outcomes])
-    means = (probabilities * Rationals.of(cost.table).take(index[outcomes])).sum_rows(row_start)
-    return costs.replace(random, Column(kind, means.tolist())).compact()
+    means = weighted_sums(row_start, probability.take(outcomes), cost.take(outcomes))
+    costs = replaced(costs, random, Column(kind, means))
+    return costs.used() if isinstance(means, Estimated) else costs.compact()
 
 
 def merge_successors(problem: Problem) -> Problem:

@@ -4,13 +4,14 @@ A potential of any length is cut to 60 bits, and each probability to 62. The sla
 number of units, so only near ties need long numbers.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from gmpy2 import mpq, mpz
 
 from exactssp.core.arrays import Array, Floats, Indices, Integers, Mask
+from exactssp.core.estimated import ROUNDING, WIDER, Estimated
 from exactssp.core.kernel import Unsigned, inner_helper, kernel
 from exactssp.core.numbers import Exact
 from exactssp.core.rationals import ExactVector, Rationals, magnitude
@@ -23,6 +24,7 @@ _COST_LIMIT = 2**62
 _ERROR_PER_OUTCOME = 5
 """In units: two from the product, two from cutting the probability and the heights, and one to spare for the cost."""
 _SHORT_BITS = 256
+_FAR, _WIDEST_RADIUS = 1e100, 2**40
 
 
 class _FixedRows(NamedTuple):
@@ -53,12 +55,26 @@ def screen(problem: Problem, potential: ExactVector) -> Screened:
     """Every slack under `potential`, to about 56 bits of its largest entry."""
     graph = problem.graph
     heights, scale = _cut(potential.table, problem.cost_unit)
-    costs = np.array([max(min(cost * scale // 1, _COST_LIMIT), -_COST_LIMIT) for cost in problem.cost.table], np.int64)
+    heights = heights[potential.index]
+    costs, cost_errors = _fixed_costs(problem.cost.table, scale)
     rows = _FixedRows(
         graph.outcome_start, graph.successor, graph.owner, problem.probability.index, problem.fixed_probabilities
     )
-    slack = _fixed_point_changes(rows, heights[potential.index]) + costs[problem.cost.index]
-    return Screened(slack, _ERROR_PER_OUTCOME * np.diff(graph.outcome_start).astype(np.int64), 1 / scale)
+    error = _ERROR_PER_OUTCOME * np.diff(graph.outcome_start).astype(np.int64)
+    if cost_errors is not None:
+        error += cost_errors.take(problem.cost.index)
+    if isinstance(problem.probability.table, Estimated):
+        error += _errors_of_estimates(rows, problem.probability.table.radii, heights)
+    return Screened(_fixed_point_changes(rows, heights) + costs.take(problem.cost.index), error, 1 / scale)
+
+
+def _fixed_costs(table: Sequence[Exact], scale: Exact) -> tuple[Integers, Integers | None]:
+    """The costs times `scale`, as capped integers, and by how much more than 1 each may be off, if at all."""
+    if isinstance(table, Estimated) and 1 / _FAR < scale < _FAR:
+        costs, radii = np.clip(table.estimates * float(scale), -_COST_LIMIT, _COST_LIMIT), table.radii * float(scale)
+        if radii.max(initial=0) < _WIDEST_RADIUS:
+            return costs.astype(np.int64), ((radii + ROUNDING * np.abs(costs)) * WIDER + 1).astype(np.int64)
+    return np.array([max(min(cost * scale // 1, _COST_LIMIT), -_COST_LIMIT) for cost in table], np.int64), None
 
 
 def _cut(table: Rationals, cost_unit: Exact) -> tuple[Integers, Exact]:
@@ -91,6 +107,18 @@ def _fixed_point_changes(rows: _FixedRows, heights: Integers) -> Integers:
             total += _fixed_product(rows.chances[rows.kind[outcome]], heights[rows.successor[outcome]] - here)
         changes[pair] = total
     return changes
+
+
+@kernel()
+def _errors_of_estimates(rows: _FixedRows, radii: Floats, heights: Integers) -> Integers:
+    """How far those changes may be off if the chances are estimates with these `radii`."""
+    errors = np.empty(len(rows.owner), np.int64)
+    for pair in range(len(rows.owner)):
+        here, total = heights[rows.owner[pair]], 0.0
+        for outcome in range(rows.outcome_start[pair], rows.outcome_start[pair + 1]):
+            total += radii[rows.kind[outcome]] * (abs(heights[rows.successor[outcome]] - here) + 1)
+        errors[pair] = int(total * WIDER) + 1
+    return errors
 
 
 @inner_helper

@@ -348,7 +348,7 @@ def _refuse_noisy_cycles(
     successor[varying] = skeleton.is_goal.argmax()
     chances = probability.map(lambda p: mpq(p.p, p.q) if p.is_Rational else mpq(0))
     chances = chances.replace(varying, skeleton.probability.take(varying))
-    constant = replace(skeleton, successor=successor, probability=chances, cost=costs.map(lambda x: x.value))
+    constant = replace(skeleton, successor=successor, probability=chances, cost=costs.values)
     if without_noise(constant, costs, None, strict=False).origin != skeleton.origin:
         raise InputError(
             f"{skeleton.origin.name or 'the rows'}: a cycle averages 0 but for the rounding in its floats; "
