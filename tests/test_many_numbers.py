@@ -16,7 +16,7 @@ from exactssp.core.arrays import Column, starts
 from exactssp.core.errors import InputError
 from exactssp.core.estimated import Estimated
 from exactssp.core.rationals import ExactVector, Rationals
-from exactssp.formats import drn, posing
+from exactssp.formats import drn, drn_scan, posing
 from exactssp.model import costs, laws
 from exactssp.model.decimals import decimals_in, may_be_simple
 from exactssp.model.rounding import PrintedDouble, as_written, simple_fraction
@@ -248,3 +248,12 @@ def test_an_error_among_many_numbers_names_its_line(tmp_path):
         many, few = both_ways(lambda: exactssp.load(path, cost="c"))
         assert many == few
         assert f"line {number + 1}" in many or f"line {number + 2}" in many
+
+
+def test_probabilities_that_never_repeat_are_not_compared(tmp_path, monkeypatch):
+    path = write_random_drn(tmp_path / "m.drn", repr, 30)
+    path.write_text(path.read_text().replace("30 : 1", "30 : 0.5\n30 : 0.5"))
+    compared = exactssp.load(path, cost="c")
+    monkeypatch.setattr(drn_scan, "_SAMPLE", 8)
+    assert exactssp.load(path, cost="c") == compared
+    assert [len(drn.read(path).probability.table), compared.outcome_count] == [182, 180]

@@ -18,6 +18,7 @@ _Bytes: TypeAlias = npt.NDArray[np.uint8]
 
 _NEWLINE, _SPACE, _SLASH, _ZERO, _NINE, _COLON, _OPEN, _CLOSE = b"\n /09:[]"
 _STATE, _ACTION = tuple(b"state"), tuple(b"action")
+_SAMPLE, _LEAST_STRIDE, _FEW_REPEATS = 4096, 16, 4
 _STATE_LINE, _ACTION_LINE, _OUTCOME_LINE, _COMMENT_LINE, _BAD_LINE = range(5)
 
 FAULTS = (
@@ -95,6 +96,16 @@ def scan(data: bytes, offset: int, state_count: int) -> Body:
         kind, first = distinct_rows(raw, begin, end)
         return Spans(kind, begin, begin[first], end[first])
 
+    def numbers(lines: _Lines, count: int) -> Spans:
+        """The same, unless a sample shows that hardly any repeat."""
+        begin, end, stride = lines.begin[:count], lines.end[:count], count // _SAMPLE
+        if stride < _LEAST_STRIDE:
+            return texts(lines, count)
+        sample = stride * np.arange(_SAMPLE) + np.arange(_SAMPLE) ** 2 % stride
+        if len(distinct_rows(raw, begin[sample], end[sample])[1]) < _SAMPLE - _FEW_REPEATS:
+            return texts(lines, count)
+        return Spans(np.arange(count, dtype=Index), begin, begin, end)
+
     valuation_begin, valuation_end = np.zeros(states_read, Index), np.zeros(states_read, Index)
     _find_valuations(raw, states.end[:states_read], valuation_begin, valuation_end)
     return Body(
@@ -105,7 +116,7 @@ def scan(data: bytes, offset: int, state_count: int) -> Body:
         successor=outcomes.link[:outcomes_read],
         states=texts(states, states_read),
         actions=texts(actions, pairs_read),
-        probabilities=texts(outcomes, outcomes_read),
+        probabilities=numbers(outcomes, outcomes_read),
         valuation_begin=valuation_begin,
         valuation_end=valuation_end,
     )

@@ -58,7 +58,9 @@ class _Mended(NamedTuple):
 def read_laws(raw: Column[object], start: Indices, refuse: Refuse, *, strict: bool, normalize: bool = False) -> Laws:
     """Read the rows `raw[start[k]:start[k + 1]]`, none of which is empty."""
     mender = _Mender(strict=strict, normalize=normalize)
-    kind, pairs = distinct_rows(raw.index, start[:-1], start[1:])
+    may_repeat = len(raw.table) < len(raw)
+    kind: Indices = np.arange(len(start) - 1, dtype=Index)
+    kind, pairs = distinct_rows(raw.index, start[:-1], start[1:]) if may_repeat else (kind, kind)
     row_start, outcomes = select_rows(start, pairs)
     rows = _Rows(raw.take(outcomes), row_start, np.bincount(kind), lambda k, why: refuse(int(outcomes[k]), why))
     read = _read_one_by_one if len(outcomes) < FEWEST_AT_ONCE else _read_most_at_once
