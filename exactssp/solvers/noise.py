@@ -13,6 +13,7 @@ from gmpy2 import mpq
 
 from exactssp.core import progress
 from exactssp.core.arrays import Column, Floats, Index, Indices, Mask, mask_of
+from exactssp.core.estimated import sums
 from exactssp.core.interning import distinct, paired
 from exactssp.core.numbers import Exact
 from exactssp.core.rationals import ExactVector, Rationals
@@ -135,5 +136,5 @@ def _moved(problem: Problem, changes: Floats) -> Problem:
     with np.errstate(divide="ignore"):
         powers = Column.of((np.sign(changes) * np.exp2(np.rint(np.log2(np.abs(changes))))).tolist())
     kind, first = distinct(paired(problem.cost.index, powers.index))
-    table = [problem.cost[pair] + mpq(powers[pair]) for pair in first.tolist()]
+    table = sums(problem.cost.take(first), powers.map(mpq).take(first))
     return Problem(problem.graph, problem.probability, Column(kind, table))
