@@ -5,7 +5,7 @@ that is not wasteful. Numerators are machine integers for as long as a bound, ch
 operation, rules out overflow.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -55,12 +55,17 @@ def _require_room(count: float, *factors: OneOrMany) -> None:
         require_memory(count * (_OBJECT_BYTES + sum(map(_bytes_each, factors))))
 
 
+def as_words(integers: Iterable[Exact]) -> Integers:
+    """Integers that fit, as machine words. numpy's own conversion of gmpy2's takes several times as long."""
+    return np.fromiter(map(int, integers), np.int64)
+
+
 def narrowed(integers: Integers) -> Integers:
     """The same integers in machine words, if they fit."""
     if integers.dtype == np.int64:
         return integers
     is_short = _bytes_each(integers) <= 8 and magnitude(integers) < _MACHINE_LIMIT  # the sample spares long ones a pass
-    return np.fromiter(map(int, integers.tolist()), np.int64, len(integers)) if is_short else integers
+    return as_words(integers.tolist()) if is_short else integers
 
 
 def _is_machine(integers: OneOrMany) -> bool:
@@ -205,10 +210,15 @@ class Rationals:
         return Rationals(np.add.reduceat(terms, start[:-1]) if len(terms) else terms, common)
 
     @cached_property
+    def numerator_bits(self) -> int:
+        """The bits of the longest numerator, and at least 1."""
+        return int(magnitude(self.numerators).bit_length())
+
+    @property
     def longest_bits(self) -> int:
         """About the most bits that an entry has."""
         bottom = self.denominators if self.is_shared else self.denominators.max(initial=1)
-        return int(mpz(magnitude(self.numerators)).bit_length() + mpz(bottom).bit_length())
+        return self.numerator_bits + int(mpz(bottom).bit_length())
 
     def signs(self) -> Integers:
         """-1, 0 or 1 for each entry."""

@@ -13,7 +13,7 @@ import numpy as np
 
 from exactssp.core import limits
 from exactssp.core.arrays import Index, Indices, Integers, rows_of, starts
-from exactssp.core.rationals import boxed, magnitude
+from exactssp.core.rationals import boxed, magnitude, narrowed
 from exactssp.linalg.integer_system import IntegerSystem, Rows
 
 _MOST_ENTRIES = 2**26
@@ -35,7 +35,7 @@ class Digits(ABC):
     """
 
     def __init__(self, system: IntegerSystem, base: int, work_per_solution: int) -> None:
-        matrix, self.base, self.size = system.matrix(), base, len(system.diagonal)
+        matrix, self.base, self.size = system.matrix, base, len(system.diagonal)
         self.lowest, self.higher, depth = _layers(matrix._replace(entry=-matrix.entry), base)
         self.work = work_per_solution + len(self.lowest.entry) + len(self.higher.entry)
         """About how many products of words a digit of all unknowns takes."""
@@ -45,8 +45,8 @@ class Digits(ABC):
 
     def take(self, count: int) -> Integers:
         """The next digits, with a row for each place."""
-        digits = np.concatenate([self._last, np.zeros((count, self.size), np.int64)])
-        new = digits[len(self._last) :]
+        digits = np.zeros((len(self._last) + count, self.size), np.int64)
+        digits[: len(self._last)], new = self._last, digits[len(self._last) :]
         for row, (positions, constants) in zip(new, self._constants, strict=False):
             row[positions] = constants
         self.solve(digits.ravel(), count)
@@ -81,7 +81,7 @@ def _expansion(integers: Integers, base: int, bytes_each: int = 0) -> Iterator[t
 
     def split(positions: Indices, part: Integers, length: int) -> Iterator[tuple[Indices, Integers]]:
         if length == 1:
-            yield positions, part.astype(np.int64) * signs[positions]
+            yield positions, narrowed(part) * signs[positions]
             return
         power = boxed(base) ** (length // 2)
         high, low = _divide(part, power) if part.dtype == object else np.divmod(part, int(power[0]))

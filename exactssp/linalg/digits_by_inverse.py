@@ -35,7 +35,7 @@ class DigitsByInverse(Digits):
     """For a system that it `suits`."""
 
     def __init__(self, system: IntegerSystem) -> None:
-        size, (start, column, entry) = len(system.diagonal), system.matrix()
+        size, (start, column, entry) = len(system.diagonal), system.matrix
         for number in count():
             base = prime_below(_PRIME_LIMIT, number)
             matrix = np.zeros((size, size))

@@ -224,7 +224,7 @@ def factor(
             row_start[row + 1] = used
 
             left = high - row - 1
-            full_rows = full_rows + 1 if negligible is None and 3 * later_count >= left else 0
+            full_rows = full_rows + 1 if negligible is None and 3 * later_count >= 2 * left else 0
             if full_rows >= _FULL_ROWS_BEFORE_TAIL and _SMALLEST_TAIL**2 <= left * left <= 16 * (used + edge_count):
                 tail = row + 1
         tail_start[block] = tail

@@ -7,6 +7,7 @@ the candidate solves the system.
 """
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import gmpy2
@@ -23,7 +24,7 @@ from exactssp.linalg.integer_system import IntegerSystem
 from exactssp.linalg.reconstruction import SURPRISE_BITS, fractions_of
 from exactssp.linalg.unrolling import Unrolling
 
-WORK_BEFORE_FORECAST, WORK_BEFORE_REFUSAL = 2 * 10**6, 10**9
+WORK_BEFORE_FORECAST, WORK_BEFORE_REFUSAL = 2 * 10**7, 10**9
 """In products of machine words. A solution that a few seconds find is never refused for what it might have been."""
 
 _WORK_AT_ONCE, _WORK_PER_BIT_TRIED = 2 * 10**7, 1_000
@@ -34,7 +35,7 @@ _MOST_MIXED, _MIXING_BITS = 256, 13
 
 def lift(system: IntegerSystem) -> tuple[Integers, Exact]:
     """The solution, as numerators and one denominator."""
-    system = system._replace(constants=narrowed(system.constants))
+    system = replace(system, constants=narrowed(system.constants))
     if digits_by_inverse.suits(system):
         with digits_by_factors.is_compiled(system) as is_compiled:
             if not is_compiled:
@@ -106,7 +107,7 @@ class _Expansion:
 
     def __init__(self, system: IntegerSystem, source: Digits) -> None:
         self._source, self._unrolling = source, Unrolling(system, source.base)
-        self._norm, self._largest_constant = magnitude(2 * system.diagonal - system.leak), magnitude(system.constants)
+        self._norm, self._largest_constant = magnitude(2 * system.diagonal - system.leak), system.largest_constant
         self._stride = 1 + source.size // _MOST_MIXED
         self._multiples = 1 + np.arange(0, source.size, self._stride) ** 2 % 1009 % (2**_MIXING_BITS // _MOST_MIXED - 1)
         self._of_seeds: list[Integers] = []

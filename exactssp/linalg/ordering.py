@@ -150,7 +150,7 @@ def _cheapest_first(lists: _Lists, pool: Indices, budget: float) -> Indices:
                 continue
             is_placed[node], order[front] = True, node
             front += 1
-            if 8 * limit > (back - front) ** 2 > 4096:
+            if 24 * limit > (back - front) ** 2 > 4096:
                 continue  # what is left is dense in any order
             checkpoint()
             # Its predecessors inherit its successors, and then its successors inherit its predecessors.

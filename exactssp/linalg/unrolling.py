@@ -31,7 +31,7 @@ class Unrolling:
         self._terms: list[list[Exact]] = [[], []]
         if len(system.weight) > _LONGEST_MEAN_ROW * size:
             return
-        start, column, entry = system.matrix()
+        start, column, entry = system.matrix
         row, uses = rows_of(start), starts(np.bincount(column, minlength=size))
         self.seeds, solved = _plan(start, column, uses, row[np.argsort(column, kind="stable")], entry % prime != 0)
         bounds, positions = select_rows(start, row[solved])

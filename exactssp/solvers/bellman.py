@@ -11,13 +11,13 @@ from exactssp.core.numbers import Exact
 from exactssp.core.rationals import ExactVector, Rationals
 from exactssp.solvers.problem import Problem
 
-_BITS_AT_ONCE = 2**27
+_BITS_AT_ONCE = 2**23
 
 
 def batches(problem: Problem, potential: ExactVector, pairs: Indices) -> list[Indices]:
     """`pairs` in runs that are short enough to hold a number as long as the potential's for each outcome."""
     start = problem.graph.outcome_start
-    if len(pairs) < 2:
+    if len(pairs) < 2 or int(start[-1]) * potential.table.longest_bits < _BITS_AT_ONCE:
         return [pairs]
     bits = np.cumsum(start[pairs + 1] - start[pairs], dtype=np.int64) * potential.table.longest_bits
     return np.split(pairs, np.flatnonzero(np.diff(bits // _BITS_AT_ONCE)) + 1)
@@ -44,10 +44,15 @@ def _backups_at_once(problem: Problem, potential: ExactVector, pairs: Indices) -
     return means + problem.exact_costs.take(problem.cost.index[pairs])
 
 
+def has_few_values(problem: Problem, potential: ExactVector) -> bool:
+    """Whether so many states share a value that pairs are likely to share a slack."""
+    return 2 * len(potential.table) <= problem.graph.state_count
+
+
 def alike_pairs(problem: Problem, potential: ExactVector) -> tuple[Array, Array]:
     """Group the pairs whose slack is the same expression: each pair's group, and each group's first pair."""
     graph = problem.graph
-    if 2 * len(potential.table) > graph.state_count:
+    if not has_few_values(problem, potential):
         every_pair = np.arange(len(graph.owner), dtype=Index)
         return every_pair, every_pair
     heads = paired(problem.cost.index, potential.index[graph.owner])

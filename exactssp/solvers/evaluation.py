@@ -6,10 +6,10 @@ from operator import mul
 import numpy as np
 from gmpy2 import invert
 
-from exactssp.core.arrays import Array, Column, Floats, Index, Integers, gather, starts
+from exactssp.core.arrays import Array, Column, Floats, Index, Indices, Integers, gather, starts
 from exactssp.core.interning import distinct, paired
 from exactssp.core.numbers import Exact
-from exactssp.core.rationals import ExactVector, Rationals
+from exactssp.core.rationals import ExactVector, Rationals, as_words
 from exactssp.graph.searches import STOP, Graph
 from exactssp.linalg.arithmetic import PRIME_LIMIT
 from exactssp.linalg.digits import prime_below
@@ -21,7 +21,9 @@ from exactssp.solvers.screening import slack_signs
 SMALLEST_SIZE_TO_MERGE = 1000
 """In states plus outcomes."""
 _PRIME = prime_below(PRIME_LIMIT, 0)
+_SHORT_PRIME, _ARBITRARY = 2**31 - 1, 950_706_376
 _NOISY_BITS = 16
+_LONG_ROW, _MOST_SPLITTINGS = 16, 12
 
 
 def evaluate(
@@ -46,16 +48,20 @@ def evaluate(
     raise AssertionError("the exact solution of a policy's equations does not satisfy them")
 
 
+def _is_mostly_coupled(chain: Sparsity) -> bool:
+    return 2 * len(chain.components.coupled[1]) >= len(chain.begin)
+
+
 def _look_distinct(chain: Sparsity, estimates: Floats | None) -> bool:
     """Whether most states are coupled, and nearly all have estimates that differ by more than rounding."""
-    if estimates is None or 2 * len(chain.components.coupled[1]) < len(estimates):
+    if estimates is None or not _is_mostly_coupled(chain):
         return False
     return 10 * len(distinct(estimates.astype(np.float64).view(np.int64) >> _NOISY_BITS)[1]) > 9 * len(estimates)
 
 
 def _residues(numbers: Column[Exact], base: int) -> Array:
     inverse = cache(lambda denominator: invert(denominator, base) if denominator % base else 0)
-    return np.array([x.numerator * inverse(x.denominator) % base for x in numbers.table], np.int64)
+    return as_words(x.numerator * inverse(x.denominator) % base for x in numbers.table)
 
 
 def _value_residues(problem: Problem, policy: Array, chain: Sparsity) -> Array:
@@ -85,8 +91,34 @@ def _probably_equal(problem: Problem, policy: Array, chain: Sparsity) -> tuple[A
     still, which keeps the merged equations solvable.
     """
     order, group = _outward_order(chain), np.empty(len(policy), Index)
-    group[order], first = distinct(_value_residues(problem, policy, chain).take(order))
+    keys = _symmetry_classes(problem, policy, chain) if _is_costly_to_factor(chain) else None
+    group[order], first = distinct((_value_residues(problem, policy, chain) if keys is None else keys).take(order))
     return group, order[first]
+
+
+def _is_costly_to_factor(chain: Sparsity) -> bool:
+    """Whether most states are coupled, and by long rows."""
+    return _is_mostly_coupled(chain) and int((chain.end - chain.begin).sum()) >= _LONG_ROW * len(chain.begin)
+
+
+def _symmetry_classes(problem: Problem, policy: Indices, chain: Sparsity) -> Indices | None:
+    """Classes whose members seem to have one cost, and one chance of moving to each class. None if that takes long.
+
+    Each class gets an arbitrary number, and is split by the mean of those numbers after a step, modulo a prime.
+    """
+    moving = np.flatnonzero(policy != STOP)
+    start, outcomes = gather(chain.begin[moving], chain.end[moving])
+    ahead, chances = chain.column[outcomes], problem.probability.take(outcomes).used()
+    weights, means = _residues(chances, _SHORT_PRIME)[chances.index], np.zeros(len(policy), np.int64)
+    classes, first = distinct(np.where(policy == STOP, -1, problem.cost.index[policy]))
+    for _ in range(_MOST_SPLITTINGS):
+        count = len(first)
+        numbers = np.array([pow(_ARBITRARY, number + 1, _SHORT_PRIME) for number in range(count)])[classes]
+        means[moving] = np.add.reduceat(weights * numbers.take(ahead) % _SHORT_PRIME, start[:-1]) % _SHORT_PRIME
+        classes, first = distinct(paired(classes, means))
+        if len(first) in (count, len(policy)):
+            return classes
+    return None
 
 
 def _outward_order(chain: Sparsity) -> Array:

@@ -8,14 +8,14 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from gmpy2 import mpq, mpz
+from gmpy2 import mpq
 
 from exactssp.core.arrays import Array, Floats, Indices, Integers, Mask
 from exactssp.core.estimated import ROUNDING, WIDER, Estimated
 from exactssp.core.kernel import Unsigned, inner_helper, kernel
 from exactssp.core.numbers import Exact
-from exactssp.core.rationals import ExactVector, Rationals, magnitude
-from exactssp.solvers.bellman import alike_pairs, backups, batches, slacks
+from exactssp.core.rationals import ExactVector, Rationals, as_words, narrowed
+from exactssp.solvers.bellman import alike_pairs, backups, batches, has_few_values, slacks
 from exactssp.solvers.problem import Problem, keep_pairs
 
 _HEIGHT_BITS, _HALF = 60, 31
@@ -87,14 +87,12 @@ def _cut(table: Rationals, cost_unit: Exact) -> tuple[Integers, Exact]:
         )
         scale = mpq(2) ** (_HEIGHT_BITS - 1 - max(sizes, default=0))
         pairs = zip(table.numerators.tolist(), table.denominators, strict=True)
-        return np.array(
-            [top * scale.numerator // (bottom * scale.denominator) for top, bottom in pairs], np.int64
-        ), scale
+        return as_words(top * scale.numerator // (bottom * scale.denominator) for top, bottom in pairs), scale
     if not table.numerators.any():
         return np.zeros(len(table), np.int64), 2**_HEIGHT_BITS / mpq(cost_unit)
-    shift = _HEIGHT_BITS - mpz(magnitude(table.numerators)).bit_length()
+    shift = _HEIGHT_BITS - table.numerator_bits
     heights = table.numerators << shift if shift >= 0 else table.numerators >> -shift
-    return heights.astype(np.int64), table.denominators * mpq(2) ** shift
+    return narrowed(heights), table.denominators * mpq(2) ** shift
 
 
 @kernel()
@@ -136,8 +134,7 @@ def _fixed_product(chance: int, change: int) -> int:
 
 def slack_signs(problem: Problem, potential: ExactVector, pairs: Mask | None = None) -> Integers:
     """-1, 0 or 1 for the exact slack of each of `pairs`, which are all by default. Other entries mean nothing."""
-    has_few_values = 2 * len(potential.table) <= problem.graph.state_count
-    if has_few_values and potential.table.longest_bits <= _SHORT_BITS:
+    if has_few_values(problem, potential) and potential.table.longest_bits <= _SHORT_BITS:
         return slacks(problem, potential).signs()
     screened = screen(problem, potential)
     signs = np.sign(screened.slack).astype(np.int8)
@@ -171,7 +168,9 @@ def _exactly(
     """A summary of the exact slack of each of `pairs`. Only a few long slacks exist at any time."""
     if not len(pairs):
         return np.empty(0, kind)
-    group, first = alike_pairs(keep_pairs(problem, pairs), potential)
+    group = first = np.arange(len(pairs))
+    if has_few_values(problem, potential):
+        group, first = alike_pairs(keep_pairs(problem, pairs), potential)
     parts: list[Array] = []
     for chunk in batches(problem, potential, pairs[first]):
         here = potential.table.take(potential.index[problem.graph.owner[chunk]])
