@@ -20,7 +20,7 @@ from exactssp.linalg.linear import solve_linear
 from exactssp.solvers import evaluation
 from exactssp.solvers.problem import Problem
 from tests import brute_force
-from tests.models import random_model
+from tests.models import grid, random_model
 from tests.test_answers import check_against_enumeration
 
 
@@ -106,6 +106,39 @@ def test_states_of_equal_value_are_merged_even_in_a_free_cycle(monkeypatch):
         random.Random(seed).shuffle(rows)
         values = exactssp.solve(exactssp.from_rows(rows)).values
         assert sorted(values.finite.table.tolist()) == [0, 6]
+
+
+def coins(size):
+    """Each of `size` coins is tossed again, with a chance that depends only on how many show heads."""
+    for state in range(1, 2**size):
+        chance = Fraction(1, 2 + state.bit_count())
+        for target in range(2**size):
+            heads = target.bit_count()
+            yield state, "toss", target, chance**heads * (1 - chance) ** (size - heads), 1 + state.bit_count() % 2
+
+
+@pytest.mark.parametrize("splittings", [1, 12])
+def test_symmetric_states_of_long_rows_are_merged(monkeypatch, splittings):
+    monkeypatch.setattr(evaluation, "_MOST_SPLITTINGS", splittings)
+    if splittings > 1:
+        monkeypatch.setattr(evaluation, "_value_residues", None)
+    model = exactssp.from_rows(coins(5), goal=0)
+    solution = exactssp.solve(model)
+    assert len(solution.values.finite.table) == 6
+    assert exactssp.verify(solution.certificate, model).accepted
+
+
+def test_a_wrong_guess_of_symmetry_is_caught(monkeypatch):
+    model = exactssp.from_rows(coins(5), goal=0)
+    expected = dict(exactssp.solve(model).values)
+    monkeypatch.setattr(evaluation, "_ARBITRARY", 1)  # so that only the costs tell states apart
+    assert dict(exactssp.solve(model).values) == expected
+
+
+def test_states_are_not_compared_modulo_a_prime_where_floats_tell_them_apart(monkeypatch):
+    monkeypatch.setattr(evaluation, "_probably_equal", None)
+    model = grid(10, lambda x, y: 1 + random.Random(f"{x} {y}").randrange(99))
+    assert exactssp.verify(exactssp.solve(model).certificate, model).accepted
 
 
 def test_long_numbers_stay_gmp_numbers():

@@ -57,6 +57,13 @@ def test_dense_rows_of_floats_go_to_flint(monkeypatch):
     assert exactssp.verify(exactssp.solve(model, discount="9/10").certificate, model).accepted
 
 
+def test_a_small_block_of_long_numbers_goes_to_flint(monkeypatch):
+    monkeypatch.setattr(linear, "_eliminate", None)
+    system, expected = dense_system(random.Random(0), 8, 70)
+    numerators, denominator = linear._solve_block(system, {})
+    assert [mpq(top, denominator) for top in numerators] == expected
+
+
 def test_q_values_in_batches_are_the_same(monkeypatch):
     models = [random_model(seed, 8) for seed in range(30)] + [chain(30, bottoms=True)]
     whole = [exactssp.solve(model).q_values.texts() for model in models]

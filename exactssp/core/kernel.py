@@ -182,7 +182,7 @@ class Kernel(Generic[P, R]):
             if patience := variant.patience(max(array.nbytes for array in arrays)):
                 with suppress(_OutOfTimeError):
                     return self._try_interpreted(args, variant, patience)
-            self._seek_machine_code(args, variant)
+            _uninterrupted(self._seek_machine_code, args, variant)
         return self._run_machine_code(args, variant.run)
 
     @contextmanager
@@ -194,7 +194,7 @@ class Kernel(Generic[P, R]):
         """
         variant = self._variant_for(example)
         while variant.run is None and not variant.patience(size):
-            self._seek_machine_code(example, variant)
+            _uninterrupted(self._seek_machine_code, example, variant)
         began = time.thread_time()
         yield variant.run is not None
         if variant.run is None:
@@ -225,7 +225,7 @@ class Kernel(Generic[P, R]):
     def _seek_machine_code(self, arguments: Sequence[object], variant: _Variant) -> None:
         """Take the next step: ask the cache, or if that has been done, compile."""
         has_asked = variant.machine_code is not None
-        with _ctrl_c_postponed(), _compiler_lock:
+        with _compiler_lock:
             from exactssp.core import machine_code
 
             Account.is_numba_started = True
@@ -249,15 +249,14 @@ class Kernel(Generic[P, R]):
         """Run machine code, whatever the policy says."""
         variant = self._variant_for(arguments)
         while variant.run is None:
-            self._seek_machine_code(arguments, variant)
+            _uninterrupted(self._seek_machine_code, arguments, variant)
         return self._run_machine_code(arguments, variant.run)
 
     def _run_machine_code(self, arguments: Sequence[object], run: Callable[..., R]) -> R:
         """Machine code reads each array as the type that it was compiled for, so it needs no views."""
         if any(self._is_written) and not all(array.flags.writeable for array in self._written_arrays(arguments)):
             raise ValueError("a kernel cannot write to a read-only array")
-        with _ctrl_c_postponed():
-            return run(*arguments)
+        return _uninterrupted(run, *arguments)
 
     def _prepare(self, arguments: Iterable[object], *, is_compiled: bool) -> list[object]:
         return [
@@ -281,7 +280,7 @@ def _types_of(arguments: Iterable[object]) -> tuple[object, ...]:
     types: list[object] = []
     for argument in arguments:
         if isinstance(argument, np.ndarray):
-            types.append((argument.dtype, argument.ndim, argument.flags.num & _LAYOUT_FLAGS))
+            types += argument.dtype, argument.ndim, argument.flags.num & _LAYOUT_FLAGS
         else:
             types.append(_types_of(argument) if isinstance(argument, tuple) else type(argument))
     return tuple(types)
@@ -302,21 +301,19 @@ def _prepared(argument: object, annotation: Any, is_written: bool, is_compiled: 
     return argument
 
 
-@contextmanager
-def _ctrl_c_postponed() -> Iterator[None]:
-    """Handle Ctrl-C at the end of the block.
+def _uninterrupted(function: Callable[..., R], *arguments: object) -> R:
+    """Call `function`, and handle Ctrl-C only after it.
 
     numba calls back into Python while it compiles and when it returns an array. A `KeyboardInterrupt` that is raised
     there is lost, or comes out as a `SystemError`.
     """
     handler = signal.getsignal(signal.SIGINT)
     if not callable(handler) or threading.current_thread() is not threading.main_thread():
-        yield  # Python runs no handler here
-        return
+        return function(*arguments)  # Python runs no handler here
     received = []
     signal.signal(signal.SIGINT, lambda number, frame: received.append((number, frame)))
     try:
-        yield
+        return function(*arguments)
     finally:
         signal.signal(signal.SIGINT, handler)
         if received:

@@ -34,9 +34,11 @@ _to_mpfr = np.frompyfunc(mpfr, 1, 1)
 
 def magnitude(integers: OneOrMany) -> Exact:
     """The largest absolute value in an integer or an array of integers, and at least 1."""
-    if isinstance(integers, np.ndarray):
-        return max(mpz(integers.max(initial=1)), -mpz(integers.min(initial=0)))
-    return max(abs(integers), 1)
+    if not isinstance(integers, np.ndarray):
+        return max(abs(integers), 1)
+    if not integers.size:
+        return mpz(1)
+    return mpz(max(integers.item(integers.argmax()), -integers.item(integers.argmin()), 1))
 
 
 def _bytes_each(integers: OneOrMany) -> float:

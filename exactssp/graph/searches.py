@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exactssp.core.arrays import Index, Indices, Mask, any_in_rows, mask_of, rows_of, select_rows
+from exactssp.core.arrays import Index, Indices, Mask, any_in_rows, mask_of, rows_of
 from exactssp.core.compile_policy import expect_model
 from exactssp.core.kernel import Unsigned, inner_helper, kernel
 
@@ -47,7 +47,7 @@ class Components:
     @cached_property
     def coupled(self) -> tuple[Indices, Indices]:
         """The components of several states, as a ragged array of positions in `order`."""
-        return select_rows(self.start, np.flatnonzero(np.diff(self.start) > 1))
+        return _rows_of_several(self.start)
 
     def members(self, component: int) -> Indices:
         """The states of one component."""
@@ -146,6 +146,21 @@ class Graph:
             target = np.where(np.repeat(usable, np.diff(self.outcome_start)), target, Index(-1))
         first_outcome = self.outcome_start[self.pair_start]
         return strong_components(first_outcome[:-1], first_outcome[1:], target)
+
+
+@kernel()
+def _rows_of_several(start: Unsigned) -> tuple[Indices, Indices]:
+    """The `start` array of the rows that have more than one position, and those positions."""
+    kept_start, positions = np.empty(start[-1] // 2 + 1, Index), np.empty(start[-1], Index)
+    kept_start[0] = rows = count = 0
+    for row in range(len(start) - 1):
+        if start[row + 1] > start[row] + 1:
+            for position in range(start[row], start[row + 1]):
+                positions[count] = position
+                count += 1
+            rows += 1
+            kept_start[rows] = count
+    return kept_start[: rows + 1].copy(), positions[:count].copy()
 
 
 @kernel()

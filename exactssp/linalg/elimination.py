@@ -82,7 +82,7 @@ class Factors:
         self._system = System(sparsity.begin, sparsity.end, sparsity.column, index, table, leak)
         *fields, outflow, tail_start = factor(self._system, self._order, sparsity.components.label, prime, negligible)
         self.triangles, self._dense_work = Triangles(*fields), 0
-        for block in np.flatnonzero(tail_start < self._order.start[1:]).tolist():
+        for block in (tail_start < self._order.start[1:]).nonzero()[0].tolist():
             self._finish_tail(slice(int(tail_start[block]), int(self._order.start[block + 1])), outflow)
 
     def _finish_tail(self, rows: slice, outflow: Array) -> None:
@@ -104,7 +104,8 @@ class Factors:
     @property
     def work(self) -> int:
         """About how many operations the factoring took. Those in a full matrix count for less."""
-        total = int((np.diff(self.triangles.row_start).astype(np.float64) ** 2).sum()) // 2
+        lengths = self.triangles.row_start[1:] - self.triangles.row_start[:-1]
+        total = int(lengths.dot(lengths)) // 2
         return total - self._dense_work + self._dense_work // _DENSE_SPEEDUP
 
     @property

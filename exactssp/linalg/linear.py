@@ -22,6 +22,7 @@ from exactssp.linalg.integer_system import IntegerSystem, Rows
 from exactssp.linalg.lifting import lift
 
 _MOST_STATES_TO_ELIMINATE = 24
+_MOST_LIGHT_BITS = 3_000
 _CHEAP_GCD_BITS = 2048
 _MOST_MATRICES_KEPT = 256
 _COPIES_OF_CONSTANTS = 4
@@ -115,6 +116,17 @@ def _solve_in_turn(equations: _Equations, component_start: list[int]) -> Rationa
                 top, bottom = top * (common // bottom) + term * (common // other), common
         return top, bottom
 
+    def right_sides(low: int, high: int) -> tuple[Integers, Exact]:
+        """The same for a run of rows, over one bottom."""
+        if bounds[low] == bounds[high] and equations.constant.is_shared:
+            return equations.constant.numerators[low:high], bottoms[low]
+        inherited = map(denominators.__getitem__, columns[bounds[low] : bounds[high]])
+        require_memory(_COPIES_OF_CONSTANTS * (high - low) * max(map(bit_length, inherited), default=0) / 8)
+        sides = list(map(right_side, range(low, high)))
+        bottom = lcm(*{side[1] for side in sides})
+        require_memory(_COPIES_OF_CONSTANTS * (high - low) * bottom.bit_length() / 8)
+        return objects(top if own == bottom else top * (bottom // own) for top, own in sides), bottom
+
     growth = Growth(Outline(bounds, columns, weights, pivots, component_start), denominators)
     factored: _FactorsByMatrix = {}
     for low, high in pairwise(component_start):
@@ -127,33 +139,35 @@ def _solve_in_turn(equations: _Equations, component_start: list[int]) -> Rationa
             denominators.append(bottom // shared)
             growth.add(top.bit_length() + bits)
             continue
-        inherited = map(denominators.__getitem__, columns[bounds[low] : bounds[high]])
-        require_memory(_COPIES_OF_CONSTANTS * (high - low) * max(map(bit_length, inherited), default=0) / 8)
-        sides = list(map(right_side, range(low, high)))
-        bottom = lcm(*{side[1] for side in sides})
-        require_memory(_COPIES_OF_CONSTANTS * (high - low) * bottom.bit_length() / 8)
+        constants, bottom = right_sides(low, high)
         entries = slice(inner.start[low], inner.start[high])
         block = IntegerSystem(
             inner.start[low : high + 1] - entries.start,
             inner.column[entries] - low,
             inner.entry[entries],
             equations.pivot[low:high],
-            objects(top if own == bottom else top * (bottom // own) for top, own in sides),
+            constants,
         )
         solution, divisor = _solve_block(block, factored)
         bottom *= divisor
-        shared = gcd(bottom, *solution)
+        shared = gcd(bottom, *solution.tolist())
         numerators += (solution if shared == 1 else solution // boxed(shared)).tolist()
         denominators += [bottom // shared] * (high - low)
-        growth.add(sum(map(bit_length, solution)) + bottom.bit_length())
+        growth.add(sum(map(bit_length, numerators[low:])) + bottom.bit_length())
     return Rationals.of_terms(numerators, denominators)
 
 
 def _solve_block(block: IntegerSystem, factored: _FactorsByMatrix) -> tuple[Integers, Exact]:
     """The solution for one component of several states, as numerators and one denominator."""
-    if len(block.diagonal) <= _MOST_STATES_TO_ELIMINATE:
-        return _eliminate(block, factored)
-    return solve_dense(block) if suits_flint(block) else lift(block)
+    is_small = len(block.diagonal) <= _MOST_STATES_TO_ELIMINATE
+    if not (is_small and _is_light(block)) and suits_flint(block):
+        return solve_dense(block)
+    return _eliminate(block, factored) if is_small else lift(block)
+
+
+def _is_light(block: IntegerSystem) -> bool:
+    """Whether elimination in rationals takes too little time to be worth importing FLINT for."""
+    return len(block.weight) * (32 + block.matrix_bits // len(block.diagonal)) < _MOST_LIGHT_BITS
 
 
 def _each(denominators: OneOrMany, size: int) -> list[Exact]:
@@ -172,6 +186,6 @@ def _eliminate(block: IntegerSystem, factored: _FactorsByMatrix) -> tuple[Intege
             factored.clear()
         weight, leak = (objects(map(mpq, part.tolist())) for part in (block.weight, block.leak))
         factored[matrix] = block.factors(weight, leak)
-    solution = factored[matrix].solve(block.constants)
+    solution = factored[matrix].solve(block.constants.astype(object))
     common = lcm(*(number.denominator for number in solution))
     return objects(number.numerator * (common // number.denominator) for number in solution), common

@@ -10,7 +10,7 @@ import numpy as np
 
 from exactssp.core import limits
 from exactssp.core.arrays import Index, Indices, Mask, rows_of
-from exactssp.core.kernel import Unsigned, checkpoint, helper, inner_helper, kernel, plain
+from exactssp.core.kernel import Unsigned, checkpoint, helper, inner_helper, kernel, plain, signed
 from exactssp.graph.searches import Components, Groups
 
 MOST_ELIMINATION_WORK = 10**11
@@ -43,7 +43,8 @@ class _Lists(NamedTuple):
 
 def elimination_order(edges: Edges, components: Components) -> Groups:
     """The components of several states, each in a good order. Raises `BudgetError` if one is hopeless in any order."""
-    budget, size = float(MOST_ELIMINATION_WORK), int(np.diff(components.start).max(initial=0))
+    budget, start = float(MOST_ELIMINATION_WORK), components.coupled[0]
+    size = int((start[1:] - start[:-1]).max(initial=0))
     if _BYTES_PER_ENTRY * size**2 > 8 * limits.UNCHECKED_BYTES:
         # A dense rest of n states takes n³/3 operations, and has n² entries.
         budget = min(budget, max(limits.free_memory(), 4 * limits.UNCHECKED_BYTES) ** 1.5 / _BYTES_PER_ENTRY**1.5 / 3)
@@ -72,21 +73,22 @@ def order_like(earlier: Groups, components: Components) -> Groups:
 
 def _ordered(edges: Edges, components: Components, budget: float) -> tuple[Groups, bool]:
     start, positions = components.coupled
-    order, large = components.order[positions], np.flatnonzero(np.diff(start) >= _SMALLEST_WORTH_ORDERING)
-    is_done = not len(large) or _order_components(
-        edges, components.label, start[large], start[large + 1], float(budget), order
+    order = components.order.take(positions)
+    is_done = len(order) < _SMALLEST_WORTH_ORDERING or _order_components(
+        edges, components.label, start, float(budget), order
     )
     return Groups(start, order), is_done
 
 
 @kernel(writes=("order",))
-def _order_components(
-    edges: Edges, component: Indices, begin: Indices, end: Indices, budget: float, order: Indices
-) -> bool:
-    """Rearrange each span `order[begin[k]:end[k]]`, which holds one component. False if one is over the budget."""
+def _order_components(edges: Edges, component: Indices, start: Indices, budget: float, order: Indices) -> bool:
+    """Rearrange each span `order[start[k]:start[k + 1]]`, which is a component. False if one is over the budget."""
     edges, component, node_of = plain(edges), plain(component), plain(np.empty(len(component), Index))
-    for span in range(len(begin)):
-        states = plain(order[begin[span] : end[span]].copy())
+    for span in range(len(start) - 1):
+        low, high = signed(start[span]), signed(start[span + 1])
+        if high - low < _SMALLEST_WORTH_ORDERING:
+            continue
+        states = plain(order[low:high].copy())
         for node in range(len(states)):
             node_of[states[node]] = node
         lists, pool = _neighbour_lists(edges, component, states, node_of)
@@ -94,7 +96,7 @@ def _order_components(
         if not len(nodes):
             return False
         for place in range(len(states)):
-            order[begin[span] + place] = states[nodes[place]]
+            order[low + place] = states[nodes[place]]
     return True
 
 
