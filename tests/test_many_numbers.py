@@ -257,3 +257,11 @@ def test_probabilities_that_never_repeat_are_not_compared(tmp_path, monkeypatch)
     monkeypatch.setattr(drn_scan, "_SAMPLE", 8)
     assert exactssp.load(path, cost="c") == compared
     assert [len(drn.read(path).probability.table), compared.outcome_count] == [182, 180]
+
+
+@pytest.mark.parametrize("ending", [b"\r\n", b"\r", b" \t\n"])
+def test_line_endings_among_many_numbers(tmp_path, ending):
+    path = write_random_drn(tmp_path / "m.drn", repr, 30)
+    clean = exactssp.load(path, cost="c")
+    path.write_bytes(path.read_bytes().replace(b"\n", ending))
+    assert both_ways(lambda: exactssp.load(path, cost="c")) == [clean, clean]

@@ -37,6 +37,7 @@ def read(path: PathLike) -> Draft:
 def read_data(data: bytes, path: PathLike) -> Draft:
     """Read DRN text, which errors call `path`. Each reward is the `Terms` of the state's and the action's."""
     data = data.removeprefix(BOM_UTF8)
+    data = data if b"\n" in data else data.replace(b"\r", b"\n")
     data = data if data.endswith(b"\n") else data + b"\n"
     if (body_start := _BODY.search(data)) is None:
         decode(data, path)
