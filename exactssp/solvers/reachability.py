@@ -75,10 +75,17 @@ def reach_problem(problem: Problem, target: Mask, avoid: Mask, tolerance: Exact 
         policy = np.where(found.lower.policy == STOP, policy, pairs[found.lower.policy]).astype(Index)
         low, high = (found.upper, found.lower) if greatest else (found.lower, found.upper)
         if low.values is high.values:
-            lower = upper = lower + low.values.times_sign(sign)
+            lower = upper = _with_ones(low.values.times_sign(sign), is_sure)
         else:
             lower, upper = (_within_0_and_1(lower + side.values.times_sign(sign)) for side in (low, high))
     return Reached(graph, lower, upper, policy, levels)
+
+
+def _with_ones(values: ExactVector, states: Mask) -> ExactVector:
+    """1 at these states. Adding an `indicator` would make a number for every state, where a few serve."""
+    last = len(values.table)
+    one = values.table.with_zero().take(np.array([last])) + Rationals.of([mpq(1)])  # over the others' denominator
+    return ExactVector(np.where(states, Index(last), values.index), Rationals.joined([values.table, one]))
 
 
 def _within_0_and_1(bound: ExactVector) -> ExactVector:
