@@ -11,7 +11,7 @@ from gmpy2 import invert, mpq, mpz
 from exactssp.core.arrays import Index, objects, starts
 from exactssp.core.double_words import multiply_add
 from exactssp.core.kernel import Account, kernel
-from exactssp.linalg import dense_elimination, digits_by_factors, digits_by_inverse, factoring, lifting
+from exactssp.linalg import dense_elimination, digits, digits_by_factors, digits_by_inverse, factoring, lifting
 from exactssp.linalg.arithmetic import PRIME_LIMIT
 from exactssp.linalg.digits import prime_below
 from exactssp.linalg.integer_system import IntegerSystem
@@ -76,6 +76,7 @@ def check_by_substitution(rows, diagonal, constants):
 @pytest.mark.parametrize("bits", [1, 7, 22, 49, 50, 57, 63, 64, 260])
 def test_lifting_agrees_with_fractions(source, monkeypatch, bits):
     monkeypatch.setattr(lifting, "_FIRST_WORK", 0)
+    monkeypatch.setattr(digits, "_DIGITS_AT_ONCE", 20)
     for seed in range(12):
         rng = random.Random(seed)
         monkeypatch.setattr(lifting, "_WORK_AT_ONCE", rng.choice([0, 10**7]))

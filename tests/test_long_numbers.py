@@ -16,7 +16,7 @@ from exactssp.core.arrays import Index, objects, starts
 from exactssp.core.rationals import Rationals
 from exactssp.linalg import dense, lifting, linear, ordering, reconstruction
 from exactssp.linalg.integer_system import IntegerSystem
-from exactssp.solvers import bellman
+from exactssp.solvers import bellman, evaluation, iteration
 from tests import brute_force
 from tests.models import grid, random_model
 
@@ -60,8 +60,31 @@ def test_dense_rows_of_floats_go_to_flint(monkeypatch):
 def test_a_small_block_of_long_numbers_goes_to_flint(monkeypatch):
     monkeypatch.setattr(linear, "_eliminate", None)
     system, expected = dense_system(random.Random(0), 8, 70)
-    numerators, denominator = linear._solve_block(system, {})
+    numerators, denominator = linear._solve_block(system, {}, is_one_of_many=False)
     assert [mpq(top, denominator) for top in numerators] == expected
+
+
+def test_many_small_cycles_go_to_flint(monkeypatch):
+    monkeypatch.setattr(linear, "_eliminate", None)
+    rows = [(k, "go", to, p, k) for k in range(500) for to, p in ((k ^ 1, "1/3"), ("goal", "2/3"))]
+    values = exactssp.solve(exactssp.from_rows(rows)).values
+    assert all(values[k] == Fraction(9 * k + 3 * (k ^ 1), 8) for k in range(500))
+
+
+def test_a_policy_is_evaluated_apart_from_a_long_table(monkeypatch):
+    rng = np.random.default_rng(0)
+    laws, rewards = rng.dirichlet([1] * 12, (12, 4)), rng.random((12, 4))
+    laws[3, 1], rewards[3, :2] = laws[3, 0], 2  # an exact tie
+    model = exactssp.from_arrays(laws, rewards)
+    expected = exactssp.solve(model, discount="9/10")
+    calls, alone = [], evaluation._evaluate_alone
+    monkeypatch.setattr(evaluation, "_evaluate_alone", lambda *arguments: calls.append(1) or alone(*arguments))
+    monkeypatch.setattr(evaluation, "LONG_TABLE", 0)
+    monkeypatch.setattr(iteration, "MOST_GUESSES", 0)  # so that the signs of the slacks lead the way
+    solution = exactssp.solve(model, discount="9/10")
+    assert len(calls) > 1
+    assert dict(solution.values) == dict(expected.values)
+    assert exactssp.verify(solution.certificate, model).accepted
 
 
 def test_q_values_in_batches_are_the_same(monkeypatch):

@@ -4,12 +4,12 @@ A call to FLINT reports no progress and cannot be interrupted, so it only gets w
 larger systems `lifting` is faster too.
 """
 
+from itertools import pairwise
 from typing import cast
 
-import numpy as np
 from gmpy2 import mpz
 
-from exactssp.core.arrays import Integers, objects, rows_of
+from exactssp.core.arrays import Integers, objects
 from exactssp.core.limits import require_memory
 from exactssp.core.numbers import Exact
 from exactssp.linalg.integer_system import IntegerSystem
@@ -36,8 +36,11 @@ def solve_dense(system: IntegerSystem) -> tuple[Integers, Exact]:
 
     size = len(system.diagonal)
     require_memory(size * (system.matrix_bits + system.constant_bits) + 200 * size**2)
-    matrix = np.diag(system.diagonal.astype(object))
-    np.subtract.at(matrix, (rows_of(system.start), system.column), system.weight)
-    left, right = (fmpz_mat(size, part.size // size, list(map(int, part.flat))) for part in (matrix, system.constants))
+    entries, columns, weights = [0] * size**2, system.column.tolist(), list(map(int, system.weight.tolist()))
+    entries[:: size + 1] = map(int, system.diagonal.tolist())
+    for row, (first, beyond) in enumerate(pairwise(system.start.tolist())):
+        for entry in range(first, beyond):
+            entries[row * size + columns[entry]] -= weights[entry]
+    left, right = fmpz_mat(size, size, entries), fmpz_mat(size, 1, list(map(int, system.constants.tolist())))
     numerators, denominator = cast(fmpq_mat, left.solve(right)).numer_denom()
     return objects(mpz(int(top)) for top in numerators.entries()), mpz(int(denominator))

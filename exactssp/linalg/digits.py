@@ -12,13 +12,14 @@ import gmpy2
 import numpy as np
 
 from exactssp.core import limits
-from exactssp.core.arrays import Index, Indices, Integers, rows_of, starts
+from exactssp.core.arrays import Index, Indices, Integers
+from exactssp.core.numbers import Exact
 from exactssp.core.rationals import boxed, magnitude, narrowed
 from exactssp.linalg.integer_system import IntegerSystem, Rows
 
 _MOST_ENTRIES = 2**26
 """Of A₁, A₂ and so on. That many products of two digits fit a double word."""
-_BYTES_PER_ENTRY = 48
+_BYTES_PER_ENTRY, _DIGITS_AT_ONCE = 64, 2**16
 _divide = np.frompyfunc(gmpy2.f_divmod, 2, 2)
 
 
@@ -40,15 +41,18 @@ class Digits(ABC):
         self.work = work_per_solution + len(self.lowest.entry) + len(self.higher.entry)
         """About how many products of words a digit of all unknowns takes."""
         self._last = np.zeros((depth, self.size), np.int64)
-        limits.require_memory(self.size * system.constant_bits / 4)
-        self._constants = _expansion(system.constants, base)
+        depth = _digit_count(system.largest_constant, base)
+        limits.require_memory(8 * depth * self.size)
+        self._constants = np.zeros((depth, self.size), np.int64)
+        for owners, places, digits in _expansion(system.constants, base):
+            self._constants[places, owners] = digits
 
     def take(self, count: int) -> Integers:
         """The next digits, with a row for each place."""
         digits = np.zeros((len(self._last) + count, self.size), np.int64)
         digits[: len(self._last)], new = self._last, digits[len(self._last) :]
-        for row, (positions, constants) in zip(new, self._constants, strict=False):
-            row[positions] = constants
+        constants, self._constants = self._constants[:count], self._constants[count:]
+        new[: len(constants)] = constants
         self.solve(digits.ravel(), count)
         self._last = digits[count:].copy()
         return new
@@ -60,37 +64,43 @@ class Digits(ABC):
 
 def _layers(matrix: Rows, base: int) -> tuple[Rows, Rows, int]:
     """The lowest digits of a matrix, the higher ones side by side with the highest first, and how many those are."""
-    size = len(matrix.start) - 1
-    (positions, digits), *layers = _expansion(matrix.entry, base, _BYTES_PER_ENTRY)
-    lowest = matrix._replace(entry=np.zeros(len(matrix.entry), np.int64))
-    lowest.entry[positions] = digits
-    if not layers:
-        return lowest, Rows(np.zeros(size + 1, Index), np.empty(0, Index), np.empty(0, np.int64)), 0
-    positions, digits = map(np.concatenate, zip(*layers, strict=True))
-    if len(positions) > _MOST_ENTRIES or len(layers) * size >= 2**31:
+    size, depth = len(matrix.start) - 1, _digit_count(magnitude(matrix.entry), base) - 1
+    if not depth:
+        nothing = Rows(np.zeros(size + 1, Index), np.empty(0, Index), np.empty(0, np.int64))
+        return matrix._replace(entry=narrowed(matrix.entry)), nothing, 0
+    count = sum(map(gmpy2.bit_length, matrix.entry.tolist())) // (base.bit_length() - 1)
+    if count > _MOST_ENTRIES or depth * size >= 2**31:
         raise limits.too_long("the probabilities have too many digits")
-    offsets = np.repeat(size * np.arange(len(layers), dtype=Index)[::-1], [len(layer[0]) for layer in layers])
-    rows = rows_of(matrix.start)[positions]
-    order = np.argsort(rows, kind="stable")
-    higher = Rows(starts(np.bincount(rows, minlength=size)), (matrix.column[positions] + offsets)[order], digits[order])
-    return lowest, higher, len(layers)
+    limits.require_memory(_BYTES_PER_ENTRY * count)
+    owners, places, digits = map(np.concatenate, zip(*_expansion(matrix.entry, base), strict=True))
+    lowest, is_higher = np.empty(len(matrix.entry), np.int64), places > 0
+    lowest[owners[~is_higher]] = digits[~is_higher]
+    kept = np.flatnonzero(is_higher)[np.argsort(owners[is_higher], kind="stable")]
+    owners, places = owners[kept], places[kept]
+    start = np.searchsorted(owners, matrix.start).astype(Index)
+    higher = Rows(start, matrix.column[owners] + size * (depth - places), digits[kept])
+    return matrix._replace(entry=lowest), higher, depth
 
 
-def _expansion(integers: Integers, base: int, bytes_each: int = 0) -> Iterator[tuple[Indices, Integers]]:
-    """For each place in turn, the integers whose digit may not be 0, and those digits, with the integers' signs."""
+def _digit_count(integer: Exact, base: int) -> int:
+    """Enough digits for a positive integer."""
+    return -(-int(integer.bit_length()) // (base.bit_length() - 1))
 
-    def split(positions: Indices, part: Integers, length: int) -> Iterator[tuple[Indices, Integers]]:
-        if length == 1:
-            yield positions, narrowed(part) * signs[positions]
-            return
-        power = boxed(base) ** (length // 2)
-        high, low = _divide(part, power) if part.dtype == object else np.divmod(part, int(power[0]))
-        yield from split(positions, low, length // 2)
-        kept = np.flatnonzero(high)
-        yield from split(positions[kept], high[kept], length - length // 2)
 
-    signs, sizes = np.sign(integers).astype(np.int8), np.abs(integers)
-    length = -(-magnitude(integers).bit_length() // (base.bit_length() - 1))
-    if bytes_each * length * len(sizes) > limits.UNCHECKED_BYTES:
-        limits.require_memory(bytes_each * sum(map(gmpy2.bit_length, sizes.tolist())) / (base.bit_length() - 1))
-    return split(np.arange(len(integers), dtype=Index), sizes, length)
+def _expansion(integers: Integers, base: int) -> Iterator[tuple[Indices, Indices, Integers]]:
+    """In batches: positions in `integers`, places, and the digits there, which have the integers' signs.
+
+    Each integer is halved again and again. An upper half that is 0 is left out.
+    """
+    length = _digit_count(magnitude(integers), base)
+    halves = [2**level for level in reversed(range((length - 1).bit_length()))]
+    powers, width = [boxed(base) ** half for half in halves], 1 + _DIGITS_AT_ONCE // length
+    for first in range(0, len(integers), width):
+        batch = integers[first : first + width]
+        owners, places, parts = np.arange(len(batch), dtype=Index), np.zeros(len(batch), Index), np.abs(batch)
+        for half, power in zip(halves, powers, strict=True):
+            high, low = _divide(parts, power) if parts.dtype == object else np.divmod(parts, int(power[0]))
+            kept = np.flatnonzero(high)
+            owners, places = np.append(owners, owners[kept]), np.append(places, places[kept] + half)
+            parts = np.append(low, high[kept])
+        yield first + owners, places, narrowed(parts) * np.where(batch < 0, -1, 1)[owners]

@@ -42,7 +42,7 @@ class IntegerSystem:
         leak: Integers = self.diagonal - np.add.reduceat(self.weight, self.start[:-1])
         return leak
 
-    @property
+    @cached_property
     def matrix_bits(self) -> int:
         """No determinant of an M-matrix is longer than the product of its diagonal, which has at most these bits."""
         return sum(map(bit_length, self.diagonal.tolist()))

@@ -22,7 +22,8 @@ from exactssp.linalg.integer_system import IntegerSystem, Rows
 from exactssp.linalg.lifting import lift
 
 _MOST_STATES_TO_ELIMINATE = 24
-_MOST_LIGHT_BITS = 3_000
+_MOST_LIGHT_BITS, _MOST_LIGHT_WEIGHTS = 3_000, 400
+"""Of one block, and of all blocks together."""
 _CHEAP_GCD_BITS = 2048
 _MOST_MATRICES_KEPT = 256
 _COPIES_OF_CONSTANTS = 4
@@ -129,6 +130,7 @@ def _solve_in_turn(equations: _Equations, component_start: list[int]) -> Rationa
 
     growth = Growth(Outline(bounds, columns, weights, pivots, component_start), denominators)
     factored: _FactorsByMatrix = {}
+    is_one_of_many = len(inner.entry) > _MOST_LIGHT_WEIGHTS
     for low, high in pairwise(component_start):
         if high - low == 1:
             top, bottom = right_side(low)
@@ -148,7 +150,7 @@ def _solve_in_turn(equations: _Equations, component_start: list[int]) -> Rationa
             equations.pivot[low:high],
             constants,
         )
-        solution, divisor = _solve_block(block, factored)
+        solution, divisor = _solve_block(block, factored, is_one_of_many)
         bottom *= divisor
         shared = gcd(bottom, *solution.tolist())
         numerators += (solution if shared == 1 else solution // boxed(shared)).tolist()
@@ -157,10 +159,10 @@ def _solve_in_turn(equations: _Equations, component_start: list[int]) -> Rationa
     return Rationals.of_terms(numerators, denominators)
 
 
-def _solve_block(block: IntegerSystem, factored: _FactorsByMatrix) -> tuple[Integers, Exact]:
+def _solve_block(block: IntegerSystem, factored: _FactorsByMatrix, is_one_of_many: bool) -> tuple[Integers, Exact]:
     """The solution for one component of several states, as numerators and one denominator."""
     is_small = len(block.diagonal) <= _MOST_STATES_TO_ELIMINATE
-    if not (is_small and _is_light(block)) and suits_flint(block):
+    if (is_one_of_many or not is_small or not _is_light(block)) and suits_flint(block):
         return solve_dense(block)
     return _eliminate(block, factored) if is_small else lift(block)
 

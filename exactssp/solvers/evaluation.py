@@ -1,5 +1,6 @@
 """The exact values of a policy that surely stops."""
 
+from dataclasses import replace
 from functools import cache
 from operator import mul
 
@@ -15,11 +16,12 @@ from exactssp.linalg.arithmetic import PRIME_LIMIT
 from exactssp.linalg.digits import prime_below
 from exactssp.linalg.elimination import Factors, Sparsity
 from exactssp.linalg.linear import solve_linear
-from exactssp.solvers.problem import Problem
+from exactssp.solvers.problem import Problem, keep_pairs
 from exactssp.solvers.screening import slack_signs
 
 SMALLEST_SIZE_TO_MERGE = 1000
 """In states plus outcomes."""
+LONG_TABLE = 10_000
 _PRIME = prime_below(PRIME_LIMIT, 0)
 _SHORT_PRIME, _ARBITRARY = 2**31 - 1, 950_706_376
 _NOISY_BITS = 16
@@ -35,6 +37,8 @@ def evaluate(
     prime are solved as one. That is only a guess: it stands if every pair of the policy has slack zero.
     `estimates` of the values can show that looking for such states is not worth it.
     """
+    if len(problem.probability.table) >= LONG_TABLE and _uses_part_of_table(problem, chain):
+        return _evaluate_alone(problem, policy, estimates)
     is_large = len(policy) + len(chain.column) >= SMALLEST_SIZE_TO_MERGE
     for may_merge in (is_large and not _look_distinct(chain, estimates), False):
         group = leaders = np.arange(len(policy), dtype=Index)
@@ -46,6 +50,25 @@ def evaluate(
         if not signs[policy[~stops]].any() and not values.signs()[stops].any():
             return values, signs
     raise AssertionError("the exact solution of a policy's equations does not satisfy them")
+
+
+def _uses_part_of_table(problem: Problem, chain: Sparsity) -> bool:
+    """Whether the chain leaves out a good share of the distinct probabilities."""
+    return 0 < 3 * _outcome_count(chain) < 2 * len(problem.probability.table)
+
+
+def _evaluate_alone(problem: Problem, policy: Indices, estimates: Floats | None) -> tuple[ExactVector, Integers]:
+    """`evaluate` on the policy's own pairs, so that the probabilities of others are made exact only for a near tie."""
+    is_used = problem.graph.pairs_used_by(policy)
+    alone = keep_pairs(problem, np.flatnonzero(is_used))
+    alone = replace(alone, probability=alone.probability.used())
+    own = np.where(policy == STOP, STOP, alone.graph.pair_start[:-1])
+    values = evaluate(alone, own, alone.chain(own), estimates)[0]
+    return values, np.where(is_used, 0, slack_signs(problem, values, ~is_used))
+
+
+def _outcome_count(chain: Sparsity) -> int:
+    return int((chain.end - chain.begin).sum())
 
 
 def _is_mostly_coupled(chain: Sparsity) -> bool:
@@ -98,7 +121,7 @@ def _probably_equal(problem: Problem, policy: Array, chain: Sparsity) -> tuple[A
 
 def _is_costly_to_factor(chain: Sparsity) -> bool:
     """Whether most states are coupled, and by long rows."""
-    return _is_mostly_coupled(chain) and int((chain.end - chain.begin).sum()) >= _LONG_ROW * len(chain.begin)
+    return _is_mostly_coupled(chain) and _outcome_count(chain) >= _LONG_ROW * len(chain.begin)
 
 
 def _symmetry_classes(problem: Problem, policy: Indices, chain: Sparsity) -> Indices | None:
@@ -106,11 +129,13 @@ def _symmetry_classes(problem: Problem, policy: Indices, chain: Sparsity) -> Ind
 
     Each class gets an arbitrary number, and is split by the mean of those numbers after a step, modulo a prime.
     """
+    classes, first = distinct(np.where(policy == STOP, -1, problem.cost.index[policy]))
+    if len(first) == len(policy):
+        return classes
     moving = np.flatnonzero(policy != STOP)
     start, outcomes = gather(chain.begin[moving], chain.end[moving])
     ahead, chances = chain.column[outcomes], problem.probability.take(outcomes).used()
     weights, means = _residues(chances, _SHORT_PRIME)[chances.index], np.zeros(len(policy), np.int64)
-    classes, first = distinct(np.where(policy == STOP, -1, problem.cost.index[policy]))
     for _ in range(_MOST_SPLITTINGS):
         count = len(first)
         numbers = np.array([pow(_ARBITRARY, number + 1, _SHORT_PRIME) for number in range(count)])[classes]
