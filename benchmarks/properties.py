@@ -25,7 +25,7 @@ from exactssp.analysis.answering import Answerer
 from exactssp.core.numbers import to_text
 from exactssp.formats.property_files import read_with_properties
 
-SLOW_SECONDS, MEASURING_SECONDS = 0.1, 1.0
+SLOW_SECONDS, MEASURING_SECONDS = 0.1, 2.0
 OVERHEADS = (
     "a warm call, over Storm's warm build plus our warm solving",
     "the command, over Storm's building process plus our process that solves a ready model",
@@ -59,13 +59,21 @@ def cpu_seconds():
 
 
 def mean_seconds(work):
-    """After one run to warm up, over enough runs that the coarse clock of a living child does not matter."""
-    work()
-    began, deadline, runs = cpu_seconds(), time.monotonic() + MEASURING_SECONDS, 0
-    while runs < 2 or time.monotonic() < deadline:
+    """Over enough runs that the coarse clock of a living child does not matter, and after as many to warm up.
+
+    On a small model it takes several runs until compiled code is loaded.
+    """
+    repeat(work)
+    began, runs = cpu_seconds(), repeat(work)
+    return (cpu_seconds() - began) / runs
+
+
+def repeat(work):
+    until, runs = time.monotonic() + MEASURING_SECONDS, 0
+    while time.monotonic() < until:
         work()
         runs += 1
-    return (cpu_seconds() - began) / runs
+    return runs
 
 
 def seconds_of(work, *arguments, **options):

@@ -5,6 +5,7 @@ request's folder gets model.drn with the exact numbers, model.umb with the valua
 """
 
 import fcntl
+import importlib
 import json
 import os
 import signal
@@ -13,8 +14,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
-
-import stormpy
 
 StormObject: TypeAlias = Any
 
@@ -26,6 +25,7 @@ def serve(lifeline: int) -> None:
     fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
     fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)  # its closing is then a signal, which ends even a running build
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    importlib.import_module("stormpy")  # while our parent prepares its first request
     for line in sys.stdin:
         with _ended_by_ctrl_c():
             model = _export(**json.loads(line))
@@ -44,6 +44,8 @@ def _ended_by_ctrl_c() -> Iterator[None]:
 def _export(
     source: str, is_jani: bool, constants: str, properties: list[str], allows_any_sum: bool, folder: str
 ) -> StormObject:
+    import stormpy
+
     if is_jani:
         program, parsed = stormpy.parse_jani_model(source, property_filter=properties)
     else:
@@ -66,6 +68,8 @@ def _export(
 
 
 def _build(program: StormObject, allows_any_sum: bool) -> StormObject:
+    import stormpy
+
     options = stormpy.BuilderOptions()
     options.set_build_all_labels()
     options.set_build_all_reward_models()
@@ -80,6 +84,8 @@ def _build(program: StormObject, allows_any_sum: bool) -> StormObject:
 
 def _write_numbers(model: StormObject, rewards: list[StormObject], path: Path) -> None:
     """Without valuations, which take longer to print than to build. Rewards go by number, as DRN lacks quoting."""
+    import stormpy
+
     numbered = {str(number): reward for number, reward in enumerate(rewards)}
     parts = stormpy.models.SparseModelComponents[stormpy.Rational](model.transition_matrix, model.labeling, numbered)
     parts.choice_labeling = model.choice_labeling if model.has_choice_labeling() else None
@@ -88,6 +94,8 @@ def _write_numbers(model: StormObject, rewards: list[StormObject], path: Path) -
 
 def _write_valuations(model: StormObject, path: Path) -> None:
     """UMB has them as Storm keeps them. Its other numbers go unread, since stormpy can only write them as doubles."""
+    import stormpy
+
     options = stormpy.io.UmbExportOptions()
     options.compression = stormpy.io.CompressionMode.NO_COMPRESSION
     options.value_type = stormpy.io.UmbExportValueType.DOUBLE
