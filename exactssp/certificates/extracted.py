@@ -6,8 +6,12 @@ import platform
 import shutil
 import subprocess
 import tempfile
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
+from subprocess import DEVNULL, PIPE
+from typing import IO, NamedTuple
 
 from exactssp.certificates import coq
 from exactssp.core import progress
@@ -93,23 +97,52 @@ def program() -> Path:
     return executable
 
 
-def run(content: bytes) -> Verdict:
-    """The verdict on the content of a certificate file. A claim that Coq does not cover is an error."""
+@contextmanager
+def started(content: bytes) -> Iterator[Callable[[], Verdict]]:
+    """Run the checker on the content of a certificate file while the block runs. The function waits for its verdict."""
     executable = program()
-    progress.report("running the extracted checker")
     try:
-        done = subprocess.run([executable], input=content, capture_output=True, check=False)
+        process = subprocess.Popen([executable], stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
     except OSError as error:
         raise InputError(f"{executable}: cannot run it ({error.strerror}); delete it to have it built again") from None
-    details = done.stdout.decode(errors="replace").strip().partition(": ")[2]
-    if done.returncode == _ACCEPTED and details:
+    assert process.stdin is not None and process.stdout is not None
+    feeder, output = threading.Thread(target=_feed, args=(process.stdin, content)), process.stdout
+
+    def verdict() -> Verdict:
+        progress.report("running the extracted checker")
+        answer = output.read().decode(errors="replace")
+        return _verdict(process.wait(), answer.strip().partition(": ")[2])
+
+    with process:
+        feeder.start()
+        try:
+            yield verdict
+        finally:
+            process.kill()
+            feeder.join()
+
+
+def _feed(pipe: IO[bytes], content: bytes) -> None:
+    # One write, since a thread that wakes for each piece waits each time for the interpreter's lock.
+    with suppress(OSError), pipe:  # if the checker stops early, its status says why
+        pipe.write(content)
+
+
+def run(content: bytes) -> Verdict:
+    """The verdict on the content of a certificate file."""
+    with started(content) as verdict:
+        return verdict()
+
+
+def _verdict(status: int, details: str) -> Verdict:
+    if status == _ACCEPTED and details:
         return Verdict(tuple(details.splitlines()))
-    if done.returncode == _REJECTED and details:
+    if status == _REJECTED and details:
         return Verdict(failure=f"the extracted checker finds the rule {details} broken")
-    if done.returncode == _MALFORMED and details:
+    if status == _MALFORMED and details:
         return Verdict(failure=f"the extracted checker cannot read it: {details}")
-    if done.returncode == _NOT_COVERED:
+    if status == _NOT_COVERED:
         raise InputError(f"Coq does not cover {details}, so the extracted checker gives no verdict on this certificate")
-    if done.returncode == _OUT_OF_MEMORY:
+    if status == _OUT_OF_MEMORY:
         raise BudgetError("the extracted checker ran out of memory")
-    raise BudgetError(f"the extracted checker stopped without a verdict, with the status {done.returncode}")
+    raise BudgetError(f"the extracted checker stopped without a verdict, with the status {status}")

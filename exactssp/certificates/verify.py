@@ -94,12 +94,13 @@ def _as_data(certificate: Certificate | PathLike) -> Any:
     return load_certificate(certificate) if isinstance(certificate, str | os.PathLike) else certificate
 
 
-def _with_content(certificate: Certificate | PathLike) -> tuple[Any, bytes | None]:
-    """The data, and the bytes if there is a file. It is read once, so that both checkers see the same."""
-    if not isinstance(certificate, str | os.PathLike):
-        return certificate, None
-    content = read_bytes(certificate, checker.MAX_BYTES)
-    return _parsed(content, certificate), content
+def _content(certificate: Certificate | PathLike) -> bytes:
+    if isinstance(certificate, str | os.PathLike):
+        return read_bytes(certificate, checker.MAX_BYTES)
+    try:
+        return json.dumps(certificate | {"source": {}}).encode()
+    except (TypeError, ValueError, RecursionError):
+        return b""  # it is no certificate, and checker.py says why
 
 
 def reading_hints(certificate: Any) -> Objective:
@@ -123,10 +124,10 @@ def verify(
     model
         Also require that the certificate is about this model, whatever the order of its rows.
     coq
-        Also have Coq prove the claims that it covers. This is for small models.
+        Also have Coq prove every claim. This is for small models.
     extracted
-        Also run the checker that is extracted from the rules in Coq, which must cover every claim. The first use
-        builds it, with Coq, OCaml and Zarith.
+        Also run the checker that is extracted from the rules in Coq, at the same time. The first use builds it,
+        with Coq, OCaml and Zarith.
 
     Returns
     -------
@@ -136,8 +137,7 @@ def verify(
     Raises
     ------
     InputError
-        If the file is not JSON, if a tool that is asked for is missing, if `coq` covers no claim, or if
-        `extracted` does not cover them all.
+        If the file is not JSON, or a tool that is asked for is missing.
     BudgetError
         If the model is too large for Coq.
 
@@ -148,7 +148,19 @@ def verify(
     >>> exactssp.verify(exactssp.certify(model).certificate, model).proved["holds"]
     True
     """
-    data, content = _with_content(certificate) if extracted else (_as_data(certificate), None)
+    if extracted:
+        content = _content(certificate)  # a file is read once, so that both checkers see the same
+        with extracted_checker.started(content) as verdict:
+            data = _parsed(content, certificate) if isinstance(certificate, str | os.PathLike) else certificate
+            verification = _checked(data, model)
+            if verification.accepted:
+                verification = _with_extracted(verification, verdict())
+    else:
+        verification = _checked(data := _as_data(certificate), model)
+    return _with_coq(verification, data) if coq and verification.accepted else verification
+
+
+def _checked(data: Any, model: Model | None) -> Verification:
     progress.report("checking the certificate")
     try:
         proved = checker.check(data)
@@ -163,9 +175,7 @@ def verify(
         elif "runs" in proved:
             verification = replace(verification, claim=" ".join([verification.claim, *_run_words(data, model)]))
         verification = replace(verification, same_model=not difference, origin=model.origin, maximize=model.maximize)
-    if extracted and verification.accepted:
-        verification = _with_extracted(verification, content or json.dumps(data | {"source": {}}).encode())
-    return _with_coq(verification, data) if coq and verification.accepted else verification
+    return verification
 
 
 def _differs(certificate: Certificate, model: Model) -> str | None:
@@ -223,8 +233,7 @@ def _compare_runs(certificate: Certificate, given: Model) -> tuple[Model, str | 
         return given, str(error)
 
 
-def _with_extracted(verification: Verification, content: bytes) -> Verification:
-    verdict = extracted_checker.run(content)
+def _with_extracted(verification: Verification, verdict: extracted_checker.Verdict) -> Verification:
     if verdict.failure is not None:
         return Verification(False, rule="extracted", reason=verdict.failure)
     return replace(verification, extracted=verdict.theorems)
@@ -251,7 +260,7 @@ def save_coq(certificate: Certificate | PathLike, path: PathLike) -> None:
     Raises
     ------
     InputError
-        If the checker rejects the certificate, or Coq covers none of its claims.
+        If the checker rejects the certificate.
     BudgetError
         If the model is too large for Coq.
 

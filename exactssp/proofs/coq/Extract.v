@@ -3,7 +3,13 @@
 From Coq Require Import ZArith ExtrOcamlBasic ExtrOcamlNativeString ExtrOcamlZBigInt.
 From ExactSSP Require Import Rules Tables.
 
-(** The parts of fractions become Zarith's integers, as Coq's standard library arranges. *)
+(** The parts of fractions become Zarith's integers, as Coq's standard library arranges. Some of its choices are inlined. *)
+Extract Inlined Constant Z.add => "Big_int_Z.add_big_int".
+Extract Inlined Constant Z.mul => "Big_int_Z.mult_big_int".
+Extract Inlined Constant Pos.mul => "Big_int_Z.mult_big_int".
+Extract Inlined Constant Z.eqb => "Big_int_Z.eq_big_int".
+Extract Inlined Constant Z.leb => "Big_int_Z.le_big_int".
+Extract Inlined Constant Zeq_bool => "Big_int_Z.eq_big_int".
 Extract Inlined Constant Z.gcd => "Big_int_Z.gcd_big_int".
 
 (** States, actions and ranks become machine integers. A result that does not fit raises Failure, which is no verdict. *)
@@ -30,6 +36,12 @@ Extract Constant filter => "List.filter".
 Extract Constant flat_map => "List.concat_map".
 Extract Constant fold_right => "fun f last l -> List.fold_left (fun later x -> f x later) last (List.rev l)".
 Extract Constant seq => "fun first n -> List.init n (fun k -> first + k)".
+
+(** A model is never changed, so the very same one gets the same answer. *)
+Extract Constant remembered => "fun test -> let last = ref None in fun m ->
+  match !last with
+  | Some (known, answer) when known == m -> answer
+  | _ -> let answer = test m in last := Some (m, answer); answer".
 
 (** Tables become arrays and hash tables. *)
 Extract Constant tabulate => "fun n f -> let table = Array.init n f in fun i -> if i < n then table.(i) else f i".

@@ -15,33 +15,43 @@ Ltac each_rule := unfold accepted; cbn [forallb snd rule app]; rewrite ?andb_tru
 Definition add (x y : Q) : Q :=
   let '(p, q) := (Zpos (Qden x), Zpos (Qden y)) in
   if (p =? q)%Z then (Qnum x + Qnum y) # Qden x
+  else if (Qnum x =? 0)%Z then y
+  else if (p =? 1)%Z then (Qnum x * q + Qnum y) # Qden y
   else let g := Z.gcd p q in (Qnum x * (q / g) + Qnum y * (p / g)) # Z.to_pos (p / g * q).
 
 Lemma add_is_sum x y : add x y == x + y.
 Proof.
   destruct x as [a p], y as [b q]. unfold add, Qeq, Qplus. cbn [Qnum Qden].
-  destruct (Z.eqb_spec (Zpos p) (Zpos q)) as [[= ->] | _]; cbn [Qnum Qden]; [lia|]. rewrite Pos2Z.inj_mul.
+  destruct (Z.eqb_spec (Zpos p) (Zpos q)) as [[= ->] | _]; cbn [Qnum Qden]; [lia|].
+  destruct (Z.eqb_spec a 0) as [-> | _]; cbn [Qnum Qden]; [lia|].
+  destruct (Z.eqb_spec (Zpos p) 1) as [[= ->] | _]; cbn [Qnum Qden]; [lia|]. rewrite Pos2Z.inj_mul.
   destruct (Z.gcd_divide_l (Zpos p) (Zpos q)) as [s Hs], (Z.gcd_divide_r (Zpos p) (Zpos q)) as [t Ht].
   pose proof (Z.gcd_nonneg (Zpos p) (Zpos q)). set (g := Z.gcd _ _) in *. clearbody g.
   assert (0 < g)%Z by (destruct (Z.eq_dec g 0) as [-> |]; lia). assert (0 < s /\ 0 < t)%Z by (split; nia).
   rewrite Hs, Ht, !Z.div_mul by lia. rewrite Z2Pos.id by (repeat apply Z.mul_pos_pos; lia). ring.
 Qed.
 
-Definition mean (a : action) (f : outcome -> Q) : Q := fold_left (fun sum o => add sum (probability o * f o)) a 0.
+(** Most probabilities and discounts are 1, and then a long number need not be copied. *)
+Definition scale_by (x y : Q) : Q := if (Qnum x =? Zpos (Qden x))%Z then y else x * y.
+
+Lemma scale_by_is_product x y : scale_by x y == x * y.
+Proof. unfold scale_by. destruct (Z.eqb_spec (Qnum x) (Zpos (Qden x))); [|easy]. assert (x == 1) as -> by (unfold Qeq; simpl; lia). ring. Qed.
+
+Definition mean (a : action) (f : outcome -> Q) : Q := fold_left (fun sum o => add sum (scale_by (probability o) (f o))) a 0.
 
 Lemma mean_is_expect a f g : (forall o, f o == g o) -> mean a f == expect a g.
 Proof.
   intros H. rewrite <- (Qplus_0_l (expect a g)). unfold mean. generalize 0.
-  induction a as [|o a IH]; intros sum; simpl; [|rewrite IH, add_is_sum, H]; ring.
+  induction a as [|o a IH]; intros sum; simpl; [|rewrite IH, add_is_sum, scale_by_is_product, H]; ring.
 Qed.
 
 (** The slack of an action at the discount d. The rules compute [slack], and the proofs speak of [excess]. *)
 Definition excess (d : Q) (h : nat -> Q) (i : nat) (a : action) : Q := expect a (fun o => cost o + d * h (next o)) - h i.
 Definition slack (d : Q) (h : nat -> Q) (i : nat) (a : action) : Q :=
-  add (mean a (fun o => add (cost o) (d * h (next o)))) (- h i).
+  add (mean a (fun o => add (cost o) (scale_by d (h (next o))))) (- h i).
 
 Lemma slack_is_excess d h i a : slack d h i a == excess d h i a.
-Proof. unfold slack. rewrite add_is_sum. apply Qplus_inj_r, mean_is_expect. intros. apply add_is_sum. Qed.
+Proof. unfold slack. rewrite add_is_sum. apply Qplus_inj_r, mean_is_expect. intros. now rewrite add_is_sum, scale_by_is_product. Qed.
 
 Definition is_less (x y : Q) : bool := negb (Qle_bool y x).
 
@@ -61,8 +71,11 @@ Definition every_pair m (test : nat -> action -> bool) := every_state m (fun i =
 Definition every_taken m (mu : policy) (test : nat -> action -> bool) :=
   every_state m (fun i => is_goal m i || (mu i <? length (actions m i))%nat && test i (taken m mu i)).
 
-Definition model_law m := every_pair m (fun _ a =>
-  forallb (fun o => is_less 0 (probability o) && (next o <? size m)%nat) a && Qeq_bool (mean a (fun _ => 1)) 1).
+(** Several claims check the same model. Once extracted, this keeps its last answer. *)
+Definition remembered (test : model -> bool) := test.
+
+Definition model_law := remembered (fun m => every_pair m (fun _ a =>
+  forallb (fun o => is_less 0 (probability o) && (next o <? size m)%nat) a && Qeq_bool (mean a (fun _ => 1)) 1)).
 
 Lemma in_range m i : is_goal m i = false -> (i < size m)%nat.
 Proof. unfold is_goal, actions. now destruct (Nat.ltb_spec i (size m)). Qed.

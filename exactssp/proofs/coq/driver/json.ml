@@ -15,59 +15,74 @@ type t =
 
 type cursor = { source : string; mutable at : int }
 
-let peek cursor = if cursor.at < String.length cursor.source then cursor.source.[cursor.at] else '\000'
-let advance cursor = cursor.at <- cursor.at + 1
+let[@inline] symbol_at source at = if at < String.length source then String.unsafe_get source at else '\000'
+let[@inline] peek cursor = symbol_at cursor.source cursor.at
+let[@inline] advance cursor = cursor.at <- cursor.at + 1
 
-let rec next_symbol cursor =
+let rec after_space cursor =
   match peek cursor with
-  | ' ' | '\n' | '\r' | '\t' -> advance cursor; next_symbol cursor
+  | ' ' | '\n' | '\r' | '\t' -> advance cursor; after_space cursor
   | symbol -> symbol
 
-let skips symbol cursor = next_symbol cursor = symbol && (advance cursor; true)
-let expect symbol cursor = require (skips symbol cursor) "not JSON, or cut off"
+let[@inline] next_symbol cursor = match peek cursor with '\000' .. ' ' -> after_space cursor | symbol -> symbol
+
+let[@inline] skips symbol cursor = next_symbol cursor = symbol && (advance cursor; true)
+let[@inline] expect symbol cursor = require (skips symbol cursor) "not JSON, or cut off"
 let word spelling meaning cursor = String.iter (fun letter -> expect letter cursor) spelling; meaning
+
+let rec closing_quote source length at =
+  if at >= length then raise (Malformed "a string is cut off");
+  match String.unsafe_get source at with
+  | '"' -> at
+  | '\\' -> closing_quote source length (at + 2)
+  | _ -> closing_quote source length (at + 1)
 
 let quoted cursor =
   expect '"' cursor;
-  let source = cursor.source and first = cursor.at in
-  let rec closing at =
-    require (at < String.length source) "a string is cut off";
-    match source.[at] with '"' -> at | '\\' -> closing (at + 2) | _ -> closing (at + 1)
-  in
-  let last = closing first in
+  let first = cursor.at in
+  let last = closing_quote cursor.source (String.length cursor.source) first in
   cursor.at <- last + 1;
-  String.sub source first (last - first)
+  String.sub cursor.source first (last - first)
 
 let largest_natural = 0x7fff_ffff
 
-let rec number cursor so_far =
-  match peek cursor with
+let rec number cursor at so_far =
+  match symbol_at cursor.source at with
   | '0' .. '9' as digit when so_far <= largest_natural ->
-      advance cursor;
-      number cursor ((10 * so_far) + Char.code digit - Char.code '0')
-  | '0' .. '9' | '-' | '+' | '.' | 'e' | 'E' -> advance cursor; number cursor (largest_natural + 1)
-  | _ -> if so_far <= largest_natural then Natural so_far else Other_number
+      number cursor (at + 1) ((10 * so_far) + Char.code digit - Char.code '0')
+  | '0' .. '9' | '-' | '+' | '.' | 'e' | 'E' -> number cursor (at + 1) (largest_natural + 1)
+  | _ ->
+      cursor.at <- at;
+      if so_far <= largest_natural then Natural so_far else Other_number
 
-(* Calls [read] on each entry up to the closing bracket. *)
-let entries closing read cursor =
-  if not (skips closing cursor) then begin
-    read ();
-    while skips ',' cursor do read () done;
-    expect closing cursor
-  end
+(* Moves past the end of a list that is not empty, and counts its entries. They are only checked when they are read. *)
+let skip_items cursor =
+  let source = cursor.source in
+  let length = String.length source and at = ref cursor.at and depth = ref 1 and count = ref 1 in
+  while !depth > 0 do
+    if !at >= length then raise (Malformed "a list is cut off");
+    (match String.unsafe_get source !at with
+    | ',' -> if !depth = 1 then incr count
+    | '"' -> at := closing_quote source length (!at + 1)
+    | '[' | '{' -> incr depth
+    | ']' | '}' -> decr depth
+    | _ -> ());
+    incr at
+  done;
+  cursor.at <- !at;
+  !count
 
 let rec value cursor =
   match next_symbol cursor with
   | '"' -> Text (quoted cursor)
-  | '0' .. '9' | '-' -> number cursor 0
+  | '0' .. '9' | '-' -> number cursor cursor.at 0
   | 'n' -> word "null" Null cursor
   | 't' -> word "true" (Boolean true) cursor
   | 'f' -> word "false" (Boolean false) cursor
   | '[' ->
       advance cursor;
-      let first = cursor.at and count = ref 0 in
-      entries ']' (fun () -> ignore (value cursor); incr count) cursor;
-      Items { text = cursor.source; first; count = !count }
+      let first = cursor.at in
+      Items { text = cursor.source; first; count = (if skips ']' cursor then 0 else skip_items cursor) }
   | _ ->
       expect '{' cursor;
       let members = ref [] in
@@ -76,7 +91,11 @@ let rec value cursor =
         expect ':' cursor;
         members := (key, value cursor) :: !members
       in
-      entries '}' member cursor;
+      if not (skips '}' cursor) then begin
+        member ();
+        while skips ',' cursor do member () done;
+        expect '}' cursor
+      end;
       let keys = List.sort_uniq compare (List.rev_map fst !members) in
       require (List.compare_lengths keys !members = 0) "a JSON object repeats a key";
       Members (List.rev !members)
@@ -103,5 +122,8 @@ let field section key =
 let array expected read = function
   | Items { text; first; count } when count = expected ->
       let cursor = { source = text; at = first } in
-      Array.init count (fun k -> if k > 0 then expect ',' cursor; read (value cursor))
+      Array.init count (fun k ->
+          let entry = read (value cursor) in
+          expect (if k + 1 < count then ',' else ']') cursor;
+          entry)
   | _ -> raise (Malformed "expected a list of another length")

@@ -2,10 +2,21 @@
 
 open Json
 
+(* A file is read in one piece. A pipe has no length, and comes in many. *)
 let read_input () =
-  let content = Buffer.create 65536 in
-  (try while true do Buffer.add_channel content stdin 65536 done with End_of_file -> ());
-  Buffer.contents content
+  let pieces = ref [] in
+  let rec read_piece length =
+    let piece = Bytes.create length and filled = ref 0 and got = ref 1 in
+    while !got > 0 && !filled < length do
+      got := input stdin piece !filled (length - !filled);
+      filled := !filled + !got
+    done;
+    if !filled > 0 then pieces := (if !filled = length then piece else Bytes.sub piece 0 !filled) :: !pieces;
+    if !filled = length then read_piece 0x100000
+  in
+  set_binary_mode_in stdin true;
+  read_piece (try in_channel_length stdin with Sys_error _ -> 0);
+  Bytes.unsafe_to_string (match !pieces with [ whole ] -> whole | many -> Bytes.concat Bytes.empty (List.rev many))
 
 let verdict () =
   let theorems = Claim.theorems (Claim.model_of (parse (read_input ()))) in
@@ -16,7 +27,7 @@ let verdict () =
 
 let () =
   (* Nearly all that outlives a moment is needed to the end, so collecting it often would be wasted. *)
-  Gc.set { (Gc.get ()) with space_overhead = 400 };
+  Gc.set { (Gc.get ()) with space_overhead = 1000 };
   let status, line =
     try verdict () with
     | Malformed reason -> (2, "malformed: " ^ reason)

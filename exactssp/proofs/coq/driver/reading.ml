@@ -4,14 +4,19 @@ open Json
 
 exception Not_covered of string
 
+(* Large models repeat their numbers. Each text has one slot, which keeps the last that was read there. *)
 let memoized read =
-  let known = Hashtbl.create 1024 in
+  let slots = Array.make 0x10000 None in
+  let rec hash text at so_far =
+    if at < 0 then so_far else hash text (at - 1) ((31 * so_far) + Char.code text.[at])
+  in
   fun text ->
-    match Hashtbl.find_opt known text with
-    | Some answer -> answer
-    | None ->
+    let slot = hash text (Int.min (String.length text) 16 - 1) 0 land 0xffff in
+    match slots.(slot) with
+    | Some (known, answer) when String.equal known text -> answer
+    | _ ->
         let answer = read text in
-        Hashtbl.add known text answer;
+        slots.(slot) <- Some (text, answer);
         answer
 
 let digits text =
@@ -29,23 +34,24 @@ let denominator =
       require (Z.sign bottom > 0) "a denominator is 0";
       bottom)
 
+let read_fraction text =
+  match String.index_opt text '/' with
+  | None -> { Proved.qnum = integer text; qden = Z.one }
+  | Some bar ->
+      let bottom = String.sub text (bar + 1) (String.length text - bar - 1) in
+      { Proved.qnum = integer (String.sub text 0 bar); qden = denominator bottom }
+
 let fraction =
-  let read =
-    memoized (fun text ->
-        match String.split_on_char '/' text with
-        | [ top ] -> { Proved.qnum = integer top; qden = Z.one }
-        | [ top; bottom ] -> { Proved.qnum = integer top; qden = denominator bottom }
-        | _ -> raise (Malformed "a number is not a fraction"))
-  in
+  let read = memoized read_fraction in
   fun item -> read (text item)
 
 (* [claims] are all that the certificate makes about the model. *)
 type model = { rules : Proved.Meaning.model; size : int; maximize : bool; claims : (string * Json.t) list }
 
 (* Rewards are negated, so that the rules speak of costs. *)
-let as_cost maximize item =
-  let number = fraction item in
-  if maximize then { number with Proved.qnum = Z.neg number.Proved.qnum } else number
+let as_cost =
+  let negated = memoized (fun text -> let number = read_fraction text in { number with qnum = Z.neg number.qnum }) in
+  fun maximize item -> if maximize then negated (text item) else fraction item
 
 let state size item =
   let i = natural item in
@@ -83,8 +89,9 @@ let extended_costs m items =
   let direction = if m.maximize then -1 else 1 in
   let sign item = match text item with "inf" -> direction | "-inf" -> -direction | _ -> 0 in
   let read item = as_cost m.maximize (if sign item = 0 then item else Text "0") in
-  let signs = array m.size sign items in
-  ((if Array.exists (( <> ) 0) signs then Some signs else None), per_state m read items)
+  let is_any_infinite = ref false in
+  let finite = per_state m (fun item -> if sign item <> 0 then is_any_infinite := true; read item) items in
+  ((if !is_any_infinite then Some (array m.size sign items) else None), finite)
 
 let states m items = array (length items) (state m.size) items
 
