@@ -27,7 +27,7 @@ def _values(values, policy, rank, classes=(), descent=None):
 
 
 def _runs(rows, lower, policy, rank):
-    """Claims about a model that reaches its state 0 for sure, at the cost `lower`. Each step leads to the state before."""
+    """Claims about a model in which each step leads to the state before, and that reaches 0 at the cost `lower`."""
     size, last = len(rows), len(rows) - 1
     sets = {"greatest": True, "target": [0], "avoid": [], "start": [last], "upper": None}
     evidence = {"policy": policy, "rank": rank}

@@ -37,7 +37,7 @@ def test_coq_proves_what_the_extracted_checker_does_and_agrees_on_edits(built, k
 
 
 def test_coq_rejects_each_forgery_by_the_same_rule(built):
-    assert_coq_agrees([], [rule for rule in FORGERIES if not rule.startswith(("model-names", "total-"))])
+    assert_coq_agrees([], sorted(FORGERIES.keys() - {"model-names"}))
 
 
 def test_a_large_model_with_odd_names_on_the_command_line(coq_build, run, tmp_path):

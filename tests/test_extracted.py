@@ -1,13 +1,17 @@
 """The checker that is extracted from Coq, on its own and against checker.py."""
 
+import copy
 import json
+import subprocess
 from itertools import product
 
 import pytest
 
 import exactssp
-from exactssp import InputError
+from benchmarks.extreme_certificates import SHAPES
+from exactssp import InputError, checker
 from exactssp.certificates import coq, extracted
+from exactssp.certificates.coq_export.exporters import EXPORTERS
 from tests.agreement import (
     assert_extracted_accepts,
     assert_extracted_agrees,
@@ -15,7 +19,8 @@ from tests.agreement import (
     edits_of,
     verdict_on,
 )
-from tests.forgeries import FORGERIES, LURE
+from tests.forgeries import EXIT, FORGERIES, LURE
+from tests.models import case
 from tests.sample_certificates import KINDS
 
 
@@ -28,7 +33,7 @@ def test_it_agrees_with_the_checker_on_certificates_and_random_edits(built, kind
 
 
 def test_it_rejects_each_forgery_by_the_same_rule(built):
-    assert_extracted_rejects_forgeries([rule for rule in FORGERIES if not rule.startswith(("model-names", "total-"))])
+    assert_extracted_rejects_forgeries(sorted(FORGERIES.keys() - {"model-names"}))
 
 
 def test_bounds_that_are_infinite_at_different_states_are_accepted_by_neither(built):
@@ -98,6 +103,57 @@ def test_a_large_cheap_class_in_either_form(built, size, key, reward, theorem):
     proved = exactssp.verify(certificate, extracted=True).extracted
     assert "is not infinitely bad" in proved[-2]
     assert theorem in proved[-1]
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_no_recursion_is_as_deep_as_a_certificate_is_large(coq_build, shape):
+    """With a stack of 64 KiB, a frame for each of 12,000 states, actions, outcomes or classes would overflow it."""
+    command = ["sh", "-c", 'ulimit -s 64 && exec "$0"', coq_build / "checker"]
+    for certificate in shape(12_000):
+        done = subprocess.run(command, input=json.dumps(certificate).encode(), capture_output=True, check=False)
+        assert done.stdout.startswith(b"accepted")
+
+
+def test_values_that_settle_are_confirmed_for_any_number_of_steps(built):
+    certificate = exactssp.reach(case("free-wait"), "goal", steps=5).certificate
+    certificate["claims"]["horizon"]["steps"] = 2 * 10**9
+    assert len(exactssp.verify(certificate, extracted=True).extracted) == 1
+    with pytest.raises(exactssp.BudgetError, match="at most 100,000 steps"):
+        exactssp.verify(certificate, coq=True)
+
+
+def test_it_runs_beside_the_checker_and_is_stopped_when_that_rejects(built, monkeypatch):
+    endless = copy.deepcopy(FORGERIES["horizon-value"])
+    endless["claims"]["horizon"] |= {"steps": 2 * 10**9, "start": [9]}
+    processes, were_running, start, check = [], [], subprocess.Popen, checker.check
+    monkeypatch.setattr(subprocess, "Popen", lambda *args, **kw: processes.append(start(*args, **kw)) or processes[0])
+    monkeypatch.setattr(checker, "check", lambda data: were_running.append(processes[0].poll() is None) or check(data))
+    assert exactssp.verify(endless, extracted=True).rule == "format"
+    assert were_running == [True]
+    assert processes[0].returncode < 0
+
+
+@pytest.mark.parametrize("certificate", [[], {"format": {1}}])
+def test_what_is_no_certificate_gets_the_checkers_verdict(built, certificate):
+    assert exactssp.verify(certificate, extracted=True) == exactssp.verify(certificate)
+
+
+def test_the_model_is_still_compared(built):
+    paper, trap = exactssp.example("paper"), exactssp.example("trap")
+    same, other = (exactssp.verify(exactssp.certify(paper).certificate, m, extracted=True) for m in (paper, trap))
+    assert same.same_model
+    assert same.extracted
+    assert (other.rule, other.extracted) == ("same-model", ())
+
+
+def test_every_claim_of_the_checker_has_a_reader_and_an_exporter(built):
+    kinds = {*checker.CLAIMS.keys() - {"enclosure"}, *(f"enclosure of {name}" for name in checker.ENCLOSABLE)}
+    assert EXPORTERS.keys() == kinds
+    for kind in kinds:
+        name, _, enclosed = kind.partition(" of ")
+        assert "cannot read" in verdict_on(EXIT | {"claims": {name: {"of": enclosed}}}).failure
+    with pytest.raises(InputError, match="does not cover the claim unknown"):
+        verdict_on(EXIT | {"claims": {"unknown": {}}})
 
 
 def test_without_the_toolchain_one_message_says_what_to_install(monkeypatch, tmp_path):

@@ -105,7 +105,7 @@ def started(content: bytes) -> Iterator[Callable[[], Verdict]]:
         process = subprocess.Popen([executable], stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
     except OSError as error:
         raise InputError(f"{executable}: cannot run it ({error.strerror}); delete it to have it built again") from None
-    assert process.stdin is not None and process.stdout is not None
+    assert process.stdout is not None
     feeder, output = threading.Thread(target=_feed, args=(process.stdin, content)), process.stdout
 
     def verdict() -> Verdict:

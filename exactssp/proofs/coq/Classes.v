@@ -4,30 +4,35 @@ From ExactSSP Require Import Rules Tables Chains Strategies.
 
 (** * Invariant distributions *)
 
-(** The weights of each state add up to 0. Each round halves the range of states, so their number is fuel enough. *)
-Fixpoint cancels (fuel : nat) (l : lottery) : bool :=
-  match l, fuel with
-  | [], _ => true
-  | _, O => false
-  | first :: _, S fuel =>
-      if forallb (fun c => snd c =? snd first)%nat l then Qeq_bool (weighted l (fun _ => 1)) 0 else
-      let extreme pick := fold_left (fun so_far c => pick so_far (snd c)) l (snd first) in
-      let middle := ((extreme Nat.min + extreme Nat.max) / 2)%nat in
-      let is_low c := (snd c <=? middle)%nat in
-      cancels fuel (filter is_low l) && cancels fuel (filter (fun c => negb (is_low c)) l)
-  end.
+(** These weights all belong to one state, and add up to 0. *)
+Definition settles (l : lottery) : bool :=
+  forallb (fun c => snd c =? snd (hd (0%Q, O) l))%nat l && Qeq_bool (weighted l (fun _ => 1)) 0.
 
-Lemma cancels_sound f fuel : forall l, cancels fuel l = true -> weigh l f == 0.
+Lemma settles_sound f l : settles l = true -> weigh l f == 0.
 Proof.
-  induction fuel as [|fuel IH]; intros [|first rest]; try easy. cbn [cancels]. generalize (first :: rest). intros l.
-  destruct forallb eqn:Hsame.
-  - intros Hsum%Qeq_bool_iff. rewrite (weighted_is_weigh _ _ (fun _ => 1)) in Hsum by easy.
-    enough (weigh l f == f (snd first) * weigh l (fun _ => 1)) as -> by (rewrite Hsum; ring). clear - Hsame.
-    induction l as [|c l IH]; simpl in *; [ring|]. apply andb_true_iff in Hsame as [->%Nat.eqb_eq ->%IH]. ring.
-  - set (middle := (_ / 2)%nat). clearbody middle.
-    intros [Hlow%IH Hhigh%IH]%andb_true_iff.
-    match type of Hlow with ?low == 0 => match type of Hhigh with ?high == 0 => enough (weigh l f == low + high) by lra end end. clear.
-    induction l as [|c l IH]; simpl; [ring|]. destruct (_ <=? _)%nat; simpl; rewrite IH; ring.
+  unfold settles. generalize (snd (hd (0, O) l)). intros i [Hsame Hsum%Qeq_bool_iff]%andb_true_iff.
+  rewrite (weighted_is_weigh _ _ (fun _ => 1)) in Hsum by easy.
+  enough (weigh l f == f i * weigh l (fun _ => 1)) as -> by (rewrite Hsum; ring). clear Hsum.
+  induction l as [|c l IH]; simpl in *; [ring|]. apply andb_true_iff in Hsame as [->%Nat.eqb_eq ->%IH]. ring.
+Qed.
+
+(** The weights of each state add up to 0. Each state has its own place below n. *)
+Definition cancels (n : nat) (place : nat -> nat) (l : lottery) : bool :=
+  let at_place := gather n (fun c => place (snd c)) l in
+  forallb (fun c => place (snd c) <? n)%nat l && every_below n (fun k => settles (at_place k)).
+
+Lemma cancels_sound f n place l : cancels n place l = true -> weigh l f == 0.
+Proof.
+  unfold cancels. pose proof (gather_eq n (fun c => place (snd c)) l) as Hgather. set (at_place := gather _ _ _) in *.
+  clearbody at_place. intros [Hrange H]%andb_true_iff.
+  assert (Hbelow : weigh (filter (fun c => place (snd c) <? n)%nat l) f == 0).
+  { clear Hrange. induction n as [|n IH]; [clear; now induction l|]. cbn [every_below] in H. destruct (settles _) eqn:Hlast; [|easy].
+    apply (settles_sound f) in Hlast. rewrite Hgather in Hlast. specialize (IH H).
+    rewrite <- (Qplus_0_r 0). rewrite <- IH at 1. rewrite <- Hlast. clear. induction l as [|c l IH]; cbn [filter]; [easy|].
+    destruct (Nat.ltb_spec (place (snd c)) (S n)), (Nat.ltb_spec (place (snd c)) n), (Nat.eqb_spec (place (snd c)) n);
+      try lia; unfold weigh in *; cbn [fold_right]; lra. }
+  replace l with (filter (fun c => place (snd c) <? n)%nat l); [easy|]. clear - Hrange.
+  induction l as [|c l IH]; [easy|]. cbn [filter]. now apply andb_true_iff in Hrange as [-> ->%IH].
 Qed.
 
 (** What leaves each state in one stage, and what arrives. *)
@@ -199,7 +204,7 @@ Section Class.
     | with_shares gain =>
         let shares := map (fun i => (column number_of 0 i, i)) states in
         [rule "class-distribution" (every (fun i => is_less 0 (column number_of 0 i)) && Qeq_bool (weighted shares (fun _ => 1)) 1);
-         rule "class-invariant" (cancels (length shares) (flows class_action shares));
+         rule "class-invariant" (cancels (length states) (column place_of O) (flows class_action shares));
          rule "class-gain" (Qeq_bool (weighted shares (fun i => mean (class_action i) cost)) gain); has_sign gain]
     end.
 
