@@ -52,7 +52,7 @@ def main() -> bool:
     parser.add_argument("folder", type=Path)
     parser.add_argument("names", nargs="*", help="only the models whose names start like this")
     parser.add_argument("--enclose", type=int, metavar="STATES", help="also an enclosure of a grid of this size")
-    parser.add_argument("--shapes", type=int, metavar="SIZE", help="also so many states, actions, outcomes or classes")
+    parser.add_argument("--shapes", type=int, metavar="SIZE", help="also so many states, actions, outcomes and so on")
     options, results = parser.parse_args(), []
     names = tuple(options.names) or ""
     print(f"{'model':40}{'states':>10}{'checker.py':>12}{'extracted':>12}")

@@ -55,6 +55,11 @@ def many_outcomes(size):
     return _runs([[], [[(0, f"1/{size}", "1")] * size]], ["0", "1"], [0, 0], [0, 1])
 
 
+def many_steps(size):
+    question = {"greatest": True, "steps": size, "target": None, "avoid": [], "start": [0]}
+    yield _certificate([[[(0, "1", "1")]]], horizon=question | {"scale": 0, "lower": [str(size)], "upper": None})
+
+
 def _gainful(loops, classes):
     """Each state but the goal, which is last, has one of these actions and a free exit."""
     size = len(loops)
@@ -75,4 +80,4 @@ def many_classes(size):
     return _gainful([[(state, "1", "-1")] for state in range(size)], classes)
 
 
-SHAPES = (long_chain, many_actions, many_outcomes, large_class, many_classes)
+SHAPES = (long_chain, many_actions, many_outcomes, many_steps, large_class, many_classes)

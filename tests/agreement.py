@@ -96,6 +96,7 @@ def assert_coq_agrees(certificates, rules=()):
         else:
             texts.append(_refutation(script, None))
     modules = "".join(f"Module C{number}.\n{text}End C{number}.\n" for number, text in enumerate(texts))
-    failure = coq.run(coq.library([]) + modules + coq.ask_for_axioms([]))
+    common = "Import Meaning Rules.\n"  # which is slow, so it is done once
+    failure = coq.run(coq.library([]) + common + modules.replace(common, "") + coq.ask_for_axioms([]))
     assert failure is None, failure
     return proved

@@ -1,12 +1,14 @@
 """The development itself, and proofs inside Coq about one certificate."""
 
+import json
 import re
+from pathlib import Path
 
 import pytest
 
 import exactssp
 from exactssp.certificates import coq
-from tests.agreement import assert_coq_agrees, edits_of, verdict_on
+from tests.agreement import assert_coq_agrees, assert_extracted_accepts, edits_of, verdict_on
 from tests.forgeries import FORGERIES
 from tests.sample_certificates import KINDS
 
@@ -14,6 +16,15 @@ from tests.sample_certificates import KINDS
 def test_nothing_is_admitted():
     for name, text in coq.sources(".", ".v").items():
         assert not re.search(r"\b(Admitted|admit|Axioms?|Parameters?|Conjecture)\b", text), name
+
+
+def test_each_check_has_its_theorem_and_no_file_hides_a_trusted_definition():
+    names = list(coq.sources(".", ".v"))
+    checks = set(coq.declared(r"Definition check_(\w+)", names)) - {"Ending.others_on"}  # that one is a model
+    assert checks <= set(coq.declared(r"Theorem (\w+)_sound", names))
+    defined = [name.split(".") for name in coq.declared(r"(?:Definition|Fixpoint|Record|Inductive) (\w+)", names)]
+    trusted = [name for file, name in defined if file.startswith("Meaning")]
+    assert sorted(name for _, name in defined if name in trusted) == sorted(set(trusted))
 
 
 def test_the_examples_hold_without_axioms(built):
@@ -38,6 +49,13 @@ def test_coq_proves_what_the_extracted_checker_does_and_agrees_on_edits(built, k
 
 def test_coq_rejects_each_forgery_by_the_same_rule(built):
     assert_coq_agrees([], sorted(FORGERIES.keys() - {"model-names"}))
+
+
+def test_both_routes_prove_the_stored_certificates_in_the_same_words(built):
+    stored = [json.loads(path.read_bytes()) for path in sorted(Path(__file__).with_name("stored").glob("*.json"))]
+    certificates = [content for content in stored if "claims" in content]
+    assert len(certificates) >= 12
+    assert assert_coq_agrees(certificates) == assert_extracted_accepts(certificates)
 
 
 def test_a_large_model_with_odd_names_on_the_command_line(coq_build, run, tmp_path):

@@ -20,7 +20,6 @@ from tests.agreement import (
     verdict_on,
 )
 from tests.forgeries import EXIT, FORGERIES, LURE
-from tests.models import case
 from tests.sample_certificates import KINDS
 
 
@@ -107,7 +106,7 @@ def test_a_large_cheap_class_in_either_form(built, size, key, reward, theorem):
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_no_recursion_is_as_deep_as_a_certificate_is_large(coq_build, shape):
-    """With a stack of 64 KiB, a frame for each of 12,000 states, actions, outcomes or classes would overflow it."""
+    """With a stack of 64 KiB, a frame for each of 12,000 states, actions, outcomes, steps or classes would overflow it."""
     command = ["sh", "-c", 'ulimit -s 64 && exec "$0"', coq_build / "checker"]
     for certificate in shape(12_000):
         done = subprocess.run(command, input=json.dumps(certificate).encode(), capture_output=True, check=False)
@@ -115,7 +114,7 @@ def test_no_recursion_is_as_deep_as_a_certificate_is_large(coq_build, shape):
 
 
 def test_values_that_settle_are_confirmed_for_any_number_of_steps(built):
-    certificate = exactssp.reach(case("free-wait"), "goal", steps=5).certificate
+    certificate = exactssp.reach(exactssp.from_rows([("s", "go", "goal", 1, 1)]), "goal", steps=5).certificate
     certificate["claims"]["horizon"]["steps"] = 2 * 10**9
     assert len(exactssp.verify(certificate, extracted=True).extracted) == 1
     with pytest.raises(exactssp.BudgetError, match="at most 100,000 steps"):

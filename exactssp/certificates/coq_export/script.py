@@ -96,8 +96,9 @@ class Writer:
 
     def use(self, file: str) -> None:
         """Import a file of the development, and all that it requires."""
-        self.script.files.append(file)
-        self.script.parts.append(f"\nImport {' '.join(coq.with_requirements([file]))}.\n")
+        if missing := [name for name in coq.with_requirements([file]) if name not in self.script.files]:
+            self.script.files += missing
+            self.script.parts.append(f"\nImport {' '.join(missing)}.\n")
 
     def define(self, label: str, term: str) -> str:
         name = f"{label}_{len(self.script.parts)}"

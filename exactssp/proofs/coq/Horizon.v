@@ -32,21 +32,22 @@ Section Induction.
   Definition backed_up (rows : nat -> list row) v unit i : Z :=
     if stops i then final i * Zpos (unit * common) else best (worth v unit) (rows i).
 
-  (** With [rounds], each step rounds down to the same unit. Once a step changes nothing, no later one does. *)
-  Fixpoint induct (rounds : bool) (rows : nat -> list row) (steps : nat) (v : nat -> Z) (unit : positive) : nat -> Q :=
+  (** With [rounds], each step rounds down to the same unit. Once a step changes nothing, no later one does.
+      [back] stands for [backed_up], since OCaml turns a call into a jump only if it has few arguments. *)
+  Fixpoint induct (rounds : bool) (back : (nat -> Z) -> positive -> nat -> Z) (steps : nat) (v : nat -> Z) (unit : positive) : nat -> Q :=
     match steps with
     | O => fun i => v i # unit
     | S steps =>
         let after := stored (size m) 0%Z (fun i =>
-          if rounds then backed_up rows v unit i / Zpos common else backed_up rows v unit i)%Z in
+          if rounds then back v unit i / Zpos common else back v unit i)%Z in
         if every_state m (fun i => after i =? if rounds then v i else v i * Zpos common)%Z then fun i => v i # unit
-        else induct rounds rows steps after (if rounds then unit else unit * common)
+        else induct rounds back steps after (if rounds then unit else unit * common)
     end.
 
   Definition confirms (steps : nat) (rounding : option positive) (lower : nat -> Q) : bool :=
     let rows := tabulate (size m) (fun i => map row_of (actions m i)) in
     let unit := match rounding with Some unit => unit | None => 1%positive end in
-    let found := induct (if rounding then true else false) rows steps (fun i => final i * Zpos unit)%Z unit in
+    let found := induct (if rounding then true else false) (backed_up rows) steps (fun i => final i * Zpos unit)%Z unit in
     every_pair m (fun _ a => forallb is_scaled (numbers_of a)) && every_state m (fun i => Qle_bool (lower i) (found i)).
 
   Variable payoff : strategy -> history -> nat -> nat -> Q.
@@ -132,7 +133,7 @@ Section Induction.
       - intros a Ha. rewrite <- Hworth by easy. apply Z.mul_le_mono_nonneg_r; [easy|]. now apply Hleast, in_map.
     Qed.
 
-    Lemma induct_secures rounds steps : forall k v unit, secures k (fun i => v i # unit) -> secures (steps + k) (induct rounds rows steps v unit).
+    Lemma induct_secures rounds steps : forall k v unit, secures k (fun i => v i # unit) -> secures (steps + k) (induct rounds (backed_up rows) steps v unit).
     Proof using Hm Hstops Hstep Hrows Hscaled.
       induction steps as [|steps IH]; intros k v unit Hv; [easy|]. cbn [induct]. set (after := stored _ _ _).
       assert (Hafter : forall i, (i < size m)%nat -> backs (fun j => v j # unit) i (after i # if rounds then unit else unit * common)).

@@ -106,11 +106,6 @@ let membership m listed = at_states m listed (fun _ -> true) false
 (* An empty set gets a member that is out of range, which the rule no-goal rejects. *)
 let some_member m listed = if Array.length listed = 0 then m.size else listed.(0)
 
-(* The first action that passes the test, if there is one. The rules confirm the choice. *)
-let first_action m test i =
-  let rec search u = function [] -> 0 | a :: others -> if test i a then u else search (u + 1) others in
-  search 0 (Proved.Meaning.actions m.rules i)
-
 (* The keys lower and upper of a claim. A null upper is the same as lower. *)
 let bounds read claim =
   let lower = read (field claim "lower") in
