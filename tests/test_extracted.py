@@ -106,7 +106,7 @@ def test_a_large_cheap_class_in_either_form(built, size, key, reward, theorem):
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_no_recursion_is_as_deep_as_a_certificate_is_large(coq_build, shape):
-    """With a stack of 64 KiB, a frame for each of 12,000 states, actions, outcomes, steps or classes would overflow it."""
+    """A frame for each of 12,000 states, actions, outcomes, steps or classes would overflow this stack."""
     command = ["sh", "-c", 'ulimit -s 64 && exec "$0"', coq_build / "checker"]
     for certificate in shape(12_000):
         done = subprocess.run(command, input=json.dumps(certificate).encode(), capture_output=True, check=False)
