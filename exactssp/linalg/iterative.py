@@ -27,7 +27,8 @@ _STEPS_BY_PASSES, _STEPS_BY_FACTORS, _STEPS_PER_DIGIT = 16, 30, 3
 _FAILURES_OF_PASSES = 2
 """In a row. They get a second chance, since a first policy is often harder than all later ones."""
 _MOST_ENTRIES, _WORK_PER_FACTORED_ENTRY = 10**8, 30
-_LARGEST_GROWTH = 1e6
+_LARGEST_GROWTH, _LONGEST_STALL = 1e6, 200
+"""The method has failed if the residual grows by this factor, or is not halved in this many steps."""
 
 
 _Preconditioner: TypeAlias = Callable[[Floats], tuple[Floats, Floats]]
@@ -138,7 +139,7 @@ def _stabilized_gradients(
 ) -> tuple[Floats | None, int]:
     """The correction that removes `residual`, unless that takes too many steps or diverges, and the steps taken."""
     correction, residual, direction = np.zeros(len(residual)), residual.copy(), residual.copy()
-    shadow, least = _shadow_of(residual), math.inf
+    shadow, least, last_halved = _shadow_of(residual), math.inf, 0
     product = _dot(shadow, residual)
     for step in range(1, most_steps + 1):
         move, image = precondition(direction)
@@ -149,9 +150,11 @@ def _stabilized_gradients(
         damping = _dot(second_image, residual) / _dot(second_image, second_image)
         if (size := _advance(correction, residual, float(damping), move, second_image)) <= tolerance:
             return correction, step
-        if not size < _LARGEST_GROWTH * least:
+        if size < least / 2:
+            least, last_halved = size, step
+        if not size < _LARGEST_GROWTH * least or step > last_halved + _LONGEST_STALL:
             return None, step
-        previous, product, least = product, _dot(shadow, residual), min(least, size)
+        previous, product = product, _dot(shadow, residual)
         image *= damping
         direction -= image
         direction *= product / previous * length / damping
