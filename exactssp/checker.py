@@ -1356,6 +1356,9 @@ def describe_runs(question: str, are_exact: bool, start: int, least: str | None,
 
 
 def abridged(text: str) -> str:
+    """A number in lowest terms, or rounded if it is long."""
+    if "/" in text and len(text) <= 600:  # Python converts so many digits whatever its limit is set to
+        text = str(Fraction(text))
     return text if len(text) <= 60 else f"about {leading_digits(text)}"
 
 

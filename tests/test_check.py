@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 import exactssp
+from exactssp.core import limits
 from exactssp.logic.expressions import expression_text
 from exactssp.logic.parsing import parse_expression
 
@@ -448,3 +449,35 @@ def test_the_reach_command(run, game_path, game, tmp_path):
         assert (status, "probability of reaching" in output) == (0, True)
         assert run("verify", tmp_path / "c.json", "--model", game_path, "--set", "N=5")[0] == 0
     assert json.loads(run("reach", "example:trap", "--json")[1])["values"]["goal"] == "1"
+
+
+def test_verify_takes_the_options_of_check(run, game_path, write, tmp_path):
+    path, proof = write("g.props", "const int most; Pmax=? [F<=most x=N]"), tmp_path / "c.json"
+    assert run("check", game_path, path, "--set", "N=5", "--set", "most=4", "--certificate", proof)[0] == 0
+    status, output, _ = run("verify", proof, "--model", game_path, "--set", "N=5", "--set", "most=4")
+    assert (status, "Not used: 'most'" in output) == (0, True)
+    assert run("verify", proof, "--model", game_path, "--set", "N=6", "--set", "most=4")[0] == 1
+
+
+def test_a_certificate_on_each_outcomes_reward_is_compared_with_the_source(write):
+    chain = """dtmc module m x:[0..1]; [a] x=0 -> (x'=1); [b] x=0 -> (x'=1); endmodule
+    rewards "fee" [a] true : 1; [b] true : 3; endrewards"""
+    certificate = exactssp.check(path := write("m.prism", chain), 'P=? [F^{rew{"fee"}<=1} x=1]').certificate
+    assert exactssp.verify(certificate, exactssp.load(path)).accepted
+    same_mean = write("other.prism", chain.replace(": 1", ": 0").replace(": 3", ": 4"))
+    assert exactssp.verify(certificate, exactssp.load(same_mean)).rule == "same-model"
+
+
+def test_a_verdict_is_in_lowest_terms(game):
+    certificate = exactssp.check(game, "Pmax=? [F<=1 x=2]").certificate
+    certificate["claims"]["horizon"]["lower"][0] = "600/1500"
+    assert "at the start it is 2/5." in exactssp.verify(certificate).claim
+
+
+def test_enclose_does_not_advise_itself(monkeypatch):
+    def refuse(*_):
+        raise limits.too_long("too much")
+
+    monkeypatch.setattr("exactssp.analysis.enclose.enclose_problem", refuse)
+    with pytest.raises(exactssp.BudgetError, match=r"^too much$"):
+        exactssp.enclose(exactssp.example("paper"))

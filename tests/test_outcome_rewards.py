@@ -111,7 +111,7 @@ def test_jani_bounds_agree_with_a_recursion(write, kind):
         answers = exactssp.check(write("m.jani", json.dumps(document(kind, first, second, asked))))
         for answer, (pick, (_, amount), bound) in zip(answers.values(), asked, strict=True):
             assert answer.value == chance_within(first, second, pick if kind == "mdp" else mean, amount, bound), seed
-            assert exactssp.verify(answer.certificate, answer.model).accepted
+            assert exactssp.verify(answer.certificate, answers.model).accepted
             assert set(answer.model.valuation(0)) <= {"a", "b", "r", "q", "late"}
             strictly_between += 0 < answer.value < 1
     assert strictly_between >= 5
@@ -150,4 +150,4 @@ def test_a_deadlock_earns_its_state_reward_as_if_it_had_a_loop(write):
     looping = exactssp.check(write("looping.pm", text.replace("LOOP", "[] x>0 -> true;")), properties)
     assert [answer.value for answer in stuck.values()] == [answer.value for answer in looping.values()]
     assert [answer.value for answer in stuck.values()][2:] == [Fraction(1, 4), 1]
-    assert all(exactssp.verify(answer.certificate, answer.model).accepted for answer in stuck.values())
+    assert all(exactssp.verify(answer.certificate, stuck.model).accepted for answer in stuck.values())

@@ -16,7 +16,7 @@ from exactssp.analysis.tables import ListByState
 from exactssp.analysis.witness import RecurrentClass
 from exactssp.certificates.document import Certificate, certificate_of
 from exactssp.certificates.values_claims import enclosure_claims
-from exactssp.core import progress
+from exactssp.core import limits, progress
 from exactssp.core.errors import InputError
 from exactssp.core.numbers import Exact, NumberLike, abridge, named_exact, to_fraction
 from exactssp.core.rationals import largest_size
@@ -165,4 +165,5 @@ def enclose(
     """
     share = read_tolerance(tolerance)
     problem, pairs, factor = read_question(model, policy, discount)
-    return Enclosure(model, enclose_problem(problem, share, pairs, factor))
+    with limits.advising(None):
+        return Enclosure(model, enclose_problem(problem, share, pairs, factor))

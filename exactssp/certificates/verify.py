@@ -22,6 +22,7 @@ from exactssp.core.errors import InputError, quote
 from exactssp.core.numbers import Exact
 from exactssp.core.shown import Shown
 from exactssp.formats.files import PathLike, read_bytes, writing
+from exactssp.formats.outcome_rewards import paid_step_by_step
 from exactssp.formats.runs import question_of, whole_model, with_last_states
 from exactssp.model import Model, Origin, checked
 from exactssp.model.conditions import states_satisfying
@@ -225,8 +226,12 @@ def _compare_runs(certificate: Certificate, given: Model) -> tuple[Model, str | 
 
     try:
         if uses_costs(certificate["claims"]):
-            cost = question.asked.cost or hints.cost
-            return compare(whole_model(question, cost, certificate["model"]["maximize"]))
+            cost, maximize = question.asked.cost or hints.cost, certificate["model"]["maximize"]
+            as_built = compare(whole_model(question, cost, maximize))
+            if as_built[1] is None or "reward" in certificate["claims"]:
+                return as_built
+            stepwise = paid_step_by_step(question, cost, is_bounded="reach" in certificate["claims"])
+            return as_built if stepwise is question else compare(whole_model(stepwise, cost, maximize))
         as_given = compare(given)
         return as_given if as_given[1] is None else compare(whole_model(question, 0))
     except InputError as error:

@@ -308,7 +308,11 @@ def paper(options: Namespace) -> Answer:
 
 def verify(options: Namespace) -> Answer:
     """Accept or reject a certificate, and state what it proves."""
-    certificate = load_certificate(options.certificate)
+    certificate, remarks = load_certificate(options.certificate), []
+    if options.model is not None and options.set:
+        from exactssp.cli import properties
+
+        remarks += properties.set_aside_own_constants(options, certificate)
     model = None if options.model is None else read_model(options, reading_hints(certificate))
     _protect(options.save_coq, model, options.certificate)
     # The extracted checker reads the file itself, unless that is a pipe, which is empty by now.
@@ -316,7 +320,6 @@ def verify(options: Namespace) -> Answer:
     result = exactssp.verify(source, model, coq=options.coq, extracted=options.extracted)
     if result.rule == "format":
         raise InputError(f"{options.certificate}: {result.reason}")
-    remarks = []
     if options.save_coq is not None and result.accepted:
         exactssp.save_coq(certificate, options.save_coq)
         remarks.append(f"Wrote the Coq file to {options.save_coq}.")

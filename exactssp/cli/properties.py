@@ -12,6 +12,7 @@ from exactssp.core.errors import counted, quote, quote_all
 from exactssp.core.numbers import abridge
 from exactssp.examples import PREFIX
 from exactssp.formats import environments
+from exactssp.formats.property_files import constants_declared_in
 
 
 def answer(options: Namespace) -> Answers:
@@ -23,6 +24,19 @@ def answer(options: Namespace) -> Answers:
     return exactssp.check(
         options.model, texts, constants=assignments(options.set or []), strict=options.strict, **asked
     )
+
+
+def set_aside_own_constants(options: Namespace, certificate: object) -> list[str]:
+    """Take from --set what only the properties can have declared, so that the options of `check` serve `verify` too."""
+    match certificate:
+        case {"source": {"property": str()}}:
+            values, declared = assignments(options.set), constants_declared_in(options.model)
+            if declared is not None and (others := [name for name in values if name not in declared]):
+                options.set = [f"{name}={value}" for name, value in values.items() if name in declared]
+                return [
+                    f"Not used: {quote_all(others)}, which the model does not declare. The claim states its own bounds."
+                ]
+    return []
 
 
 def _named(name: str, answers: Answers, otherwise: str) -> Answer:

@@ -8,8 +8,11 @@ from exactssp.core.errors import InputError, quote
 from exactssp.formats.files import PathLike, extension, read_text
 from exactssp.formats.json_format import parse_json
 from exactssp.formats.posing import Question
-from exactssp.formats.prism_language import constant_text
+from exactssp.formats.prism_language import EXTENSIONS, constant_text
 from exactssp.formats.runs import question_of, read_question
+from exactssp.formats.storm_models import is_jani
+from exactssp.logic.declarations import declarations_in_model
+from exactssp.logic.jani import texts_in
 from exactssp.logic.jani_properties import properties_of
 from exactssp.logic.prism_properties import PropertyFile
 from exactssp.logic.properties import Property
@@ -45,6 +48,18 @@ def read_with_properties(
         if not (listed := list(properties_of(parse_json(read_text(path), path), path))):
             raise InputError(f"{path}: it has no properties; give a .props file or a property's text")
     return question, listed
+
+
+def constants_declared_in(path: str) -> set[str] | None:
+    """The constants of a model checker's file. None for other sources, where a value may be a parameter's."""
+    if extension(path) not in EXTENSIONS:
+        return set() if extension(path) in (".drn", ".tra", ".pexp") else None
+    if not is_jani(path):
+        return {declaration.name for declaration in declarations_in_model(read_text(path))}
+    match parse_json(read_text(path), path):
+        case {"constants": constants}:
+            return set(texts_in(constants))
+    return set()
 
 
 def _require_properties(listed: list[Property] | None, path: str) -> None:
