@@ -12,6 +12,7 @@ import numpy as np
 from gmpy2 import bit_length, gcd, lcm, mpq, mpz
 
 from exactssp.core.arrays import Index, Indices, Integers, Mask, objects, rows_of, select_rows, starts
+from exactssp.core.interning import paired
 from exactssp.core.limits import require_memory
 from exactssp.core.numbers import Exact
 from exactssp.core.rationals import OneOrMany, Rationals, boxed, magnitude
@@ -45,6 +46,7 @@ def solve_linear(
     order[components.coupled[1]] = sparsity.coupled.members
     place[order] = np.arange(len(order), dtype=Index)
     start, entries = select_rows(start, order)
+    entries = entries[np.argsort(paired(rows_of(start), place[column[entries]]), kind="stable")]  # earliest first
     equations = _in_integers(
         start, place[column[entries]], coefficient.take(entries), constant.take(order), components.start
     )
@@ -112,9 +114,14 @@ def _solve_in_turn(equations: _Equations, component_start: list[int]) -> Rationa
             term, other = weights[entry] * numerators[columns[entry]], denominators[columns[entry]]
             if other == bottom:
                 top += term
+                continue
+            factor, rest = divmod(other, bottom)  # a later state's denominator is often a multiple of an earlier one's
+            if not rest:
+                top, bottom = top * factor + term, other
             else:
-                common = lcm(bottom, other)
-                top, bottom = top * (common // bottom) + term * (common // other), common
+                shared = gcd(bottom, rest)
+                factor = other // shared
+                top, bottom = top * factor + term * (bottom // shared), bottom * factor
         return top, bottom
 
     def right_sides(low: int, high: int) -> tuple[Integers, Exact]:
