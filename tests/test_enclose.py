@@ -1,5 +1,6 @@
 """Enclosures hold the values that enumeration gives, are as narrow as asked, and come with accepted certificates."""
 
+import itertools
 import json
 import math
 import random
@@ -102,6 +103,18 @@ def test_a_policy_that_gets_stuck_in_a_large_model(monkeypatch, no_exact_solve):
     bounds = exactssp.enclose(model, policy=policy)
     check(bounds, exactssp.solve(model, policy=policy).values)
     assert bounds.width > 0
+
+
+@pytest.mark.parametrize("tolerance", ["1e-9", "1e-40"])
+def test_very_rare_exits_need_no_exact_values(monkeypatch, no_exact_solve, tolerance):
+    monkeypatch.setattr(estimates, "FEWEST_STATES_TO_ITERATE", 0)
+    rng, leak, rows = random.Random(0), Fraction(1, 10**13), []
+    for state, action in itertools.product(range(100), "ab"):
+        cost = rng.randint(1, 9)
+        rows += [(state, action, to, (1 - leak) / 3, cost) for to in rng.sample(range(100), 3)]
+        rows.append((state, action, "goal", leak, cost))
+    model = exactssp.from_rows(rows)
+    check(exactssp.enclose(model, tolerance), exactssp.solve(model).values, tolerance)
 
 
 def test_where_floats_fail_the_bounds_are_exact():

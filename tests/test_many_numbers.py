@@ -11,15 +11,17 @@ import pytest
 from gmpy2 import mpq
 
 import exactssp
-from exactssp.core import estimated
+from exactssp.core import lazy_numbers
 from exactssp.core.arrays import Column, starts
 from exactssp.core.errors import InputError
-from exactssp.core.estimated import Estimated
+from exactssp.core.lazy_numbers import Estimated
 from exactssp.core.rationals import ExactVector, Rationals
 from exactssp.formats import drn, drn_scan, posing
 from exactssp.model import costs, laws
-from exactssp.model.decimals import decimals_in, may_be_simple
+from exactssp.model.decimals import decimals_in
+from exactssp.model.ordinary_laws import read_ordinary_rows
 from exactssp.model.rounding import PrintedDouble, as_written, simple_fraction
+from exactssp.model.simple_fractions import NONE, confirmed, suggest_denominators
 from exactssp.solvers.bellman import slacks
 from exactssp.solvers.problem import Problem
 from exactssp.solvers.screening import screen, slack_signs
@@ -33,6 +35,8 @@ PRINTERS = {
     "printed": lambda x: PrintedDouble(repr(x)),
     "printed in 10": lambda x: PrintedDouble(f"{x:.10g}"),
     "printed in 14": lambda x: PrintedDouble(f"{x:.14g}"),
+    "saved by numpy": "{:.18e}".format,
+    "ten places": lambda x: PrintedDouble(f"{x:.10f}"),
     "printed in 18": lambda x: PrintedDouble(f"{x:.17E}"),
 }
 
@@ -73,6 +77,8 @@ def random_law(rng):
     weights = rng.choice(
         [
             [rng.random() ** rng.choice([1, 1, 1, 40, 900]) for _ in range(size)] + [rng.random()],
+            [math.exp(-((k - rng.random()) ** 2) / 2) for k in range(-12, 12)],
+            [rng.randint(0, 9) for _ in range(size)] + [1],
             [rng.randint(0, 999) for _ in range(size)] + [1],
             [weight := rng.random(), weight, weight * (1 + 2**-52), rng.random() / 2],
             [part := rng.randint(1, 9999), 10_000 - part],
@@ -143,31 +149,49 @@ def test_costs(printer, terms):
     assert many.noise[:, many.values.index] == pytest.approx(few.noise[:, few.values.index], rel=1e-9, abs=0)
 
 
-def test_only_plain_decimals_are_read_at_once():
+@pytest.mark.parametrize("kind", [str, PrintedDouble])
+def test_only_plain_decimals_are_read_at_once(kind):
     rng = random.Random(0)
-    texts = ["".join(rng.choices("0001239..e-+E /", k=rng.randint(0, 7))) for _ in range(6000)]
-    texts += ["1\n2", "\u0661", "0." + "1" * 18, "0." + "1" * 19, "1e-400", "1e-401", "nan", "0." + "0" * 50]
-    decimals = decimals_in(texts)
+    texts = ["".join(rng.choices("0001239..e-+E /", k=rng.randint(0, 7))) for _ in range(6000)] + ["0." + "0" * 12]
+    texts += ["1\n2", "\u0661", "0." + "9" * 19, "0." + "1" * 20, "1e-400", "1e-401", "0.25\0", "0." + "0" * 50]
+    decimals = decimals_in(list(map(kind, texts)))
     values = decimals.values()
     check_radii(values)
     for entry in np.flatnonzero(decimals.is_plain).tolist():
-        fields = values[entry], decimals.digits[entry], decimals.last_place[entry], decimals.slop[entry]
-        assert as_written(texts[entry]) == fields
+        value, digits, last_place, slop = as_written(kind(texts[entry]))
+        assert (value, digits, slop) == (values[entry], decimals.digits[entry], decimals.slop[entry])
+        assert last_place == pytest.approx(decimals.last_place[entry], rel=1e-12, abs=0)
     assert decimals.is_plain[-8:].tolist() == [False, False, True, False, True, False, False, False]
     assert decimals.is_plain.sum() > 500
 
 
-def test_no_simple_fraction_is_overlooked():
-    rng, simple = random.Random(0), 0
-    for _ in range(4000):
-        radius = rng.choice([2.0**-51, 5e-11, 5e-7])
+@pytest.mark.parametrize("radius", [2.0**-51, 5e-11, 5e-7])
+def test_simple_fractions_are_neither_overlooked_nor_made_up(radius):
+    rng, texts = random.Random(0), []
+    for _ in range(2000):
         bottom = rng.randint(2, math.isqrt(int(1e-3 / (2 * radius))) + 2)
-        value = mpq(rng.randint(1, bottom), bottom) + mpq(radius * rng.choice([-1, 0.3, 1]))
-        if simple_fraction(value, radius) is not None:
-            simple += 1
-            assert may_be_simple(np.array([float(value) * (1 + rng.choice([-1, 1]) * 2**-52)]), np.array([radius]))
-    assert simple > 3000
-    assert may_be_simple(np.random.default_rng(0).random(9999), np.full(9999, 2.0**-51)).mean() < 0.01
+        value = mpq(rng.randint(1, bottom), bottom) + mpq(radius * rng.choice([-1.01, -0.99, 0.3, 1, 1e4]))
+        texts.append(f"{round(value * 10**18)}e-18")
+    decimals, radii = decimals_in(texts), np.full(len(texts), radius)
+    values = decimals.values()
+    suggested = suggest_denominators(values.estimates, radii)
+    found = confirmed(decimals, np.arange(len(texts)), values.estimates, radii, suggested)
+    for entry, value in enumerate(values):
+        fraction = simple_fraction(value, radius)
+        assert fraction is None or suggested[entry] != NONE
+        assert not found.is_sure[entry] or fraction == mpq(int(found.numerators[entry]), int(suggested[entry]))
+    assert found.is_sure.sum() > 600
+    assert (suggested == NONE).sum() > 200
+
+
+@pytest.mark.parametrize("printer", ["float", "float32", "saved by numpy", "printed in 10"])
+def test_counts_and_tails_are_read_at_once(printer):
+    rng = random.Random(0)
+    weights = [[rng.randint(1, 12) for _ in range(4)] for _ in range(100)]
+    weights += [[math.exp(-((k - rng.random()) ** 2) / 2) for k in range(-4, 12)] for _ in range(100)]
+    raw = Column.of([PRINTERS[printer](x / sum(row)) for row in weights for x in row])
+    is_read = read_ordinary_rows(raw, starts(list(map(len, weights))), strict=False).is_read
+    assert min(is_read[:100].sum(), is_read[100:].sum()) > 80
 
 
 def test_arithmetic_keeps_its_radii():
@@ -177,20 +201,20 @@ def test_arithmetic_keeps_its_radii():
     right = Column(np.arange(302), decimals_in([-math.nextafter(x, rng.choice([0, x])) for x in numbers]).values())
     pairs = list(zip(left.table, right.table, strict=True))
     cases = [
-        (estimated.sums(left, right), [x + y for x, y in pairs]),
-        (estimated.times(left, mpq(-2, 3)).table, [x * mpq(-2, 3) for x, _ in pairs]),
-        (estimated.plus(left, -left[0]).table, [x - left[0] for x, _ in pairs]),
-        (estimated.joined(left.table, [mpq(1, 10**400)]), [*left.table, mpq(1, 10**400)]),
+        (lazy_numbers.sums(left, right), [x + y for x, y in pairs]),
+        (lazy_numbers.times(left, mpq(-2, 3)).table, [x * mpq(-2, 3) for x, _ in pairs]),
+        (lazy_numbers.plus(left, -left[0]).table, [x - left[0] for x, _ in pairs]),
+        (lazy_numbers.joined(left.table, [mpq(1, 10**400)]), [*left.table, mpq(1, 10**400)]),
         (
-            estimated.weighted_sums(starts([300, 2]), left, right),
+            lazy_numbers.weighted_sums(starts([300, 2]), left, right),
             [sum(x * y for x, y in pairs[:300]), -left[300] * -right[300]],
         ),
     ]
     for table, expected in cases:
         check_radii(table)
         assert list(table) == expected
-        assert estimated.table_signs(table).tolist() == [(x > 0) - (x < 0) for x in expected]
-    assert estimated.joined(left.table, [mpq(10**400)])[-1] == 10**400
+        assert lazy_numbers.table_signs(table).tolist() == [(x > 0) - (x < 0) for x in expected]
+    assert lazy_numbers.joined(left.table, [mpq(10**400)])[-1] == 10**400
 
 
 def write_random_drn(path, printer, size):
@@ -226,10 +250,13 @@ def test_a_file_of_floats(tmp_path, printer, discount):
 
 
 @pytest.mark.parametrize("printer", [repr, "{:.10g}".format])
-def test_estimates_never_decide_a_near_tie(tmp_path, printer):
+@pytest.mark.parametrize("is_copied", [False, True])
+def test_estimates_never_decide_a_near_tie(tmp_path, printer, is_copied):
     with reading(at_once=True):
         model = exactssp.load(write_random_drn(tmp_path / "m.drn", printer, 30), cost="c")
     problem, values = Problem.of(model), exactssp.solve(model).values
+    assert problem.fixed_probabilities[1] is not None
+    problem = pickle.loads(pickle.dumps(problem)) if is_copied else problem
     for nudge in (0, Fraction(1, 10**18), Fraction(1, 10**13)):
         numbers = [mpq(values[state] + nudge * (state % 3)) for state in model.states]
         potential = ExactVector(np.arange(len(numbers)), Rationals.of(numbers))

@@ -37,20 +37,17 @@ class Lines:
         self._bytes = np.frombuffer(self.text, np.uint8)
         self._begin, self._end, self._zero = start[:-1], start[1:] - 1, start[-1]
         is_slash = self._bytes == _SLASH
-        self._comment = self._next(is_slash[:-1] & is_slash[1:], self._begin, self._end)
-        self._opening = self._next(self._bytes == _OPEN, self._begin, self._comment)
+        self._comment = _next(self._places(is_slash[:-1] & is_slash[1:]), self._begin, self._end)
+        self._opening = _next(self._places(self._bytes == _OPEN), self._begin, self._comment)
         self._has_rewards = self._opening < self._comment
         if not are_actions:
             self._has_rewards &= self._parsed(self._begin, self._opening, str).where(lambda before: not before)
         self._limit = self._comment if are_actions else self._end
-        self._closing = self._next(self._bytes == _CLOSE, self._opening, self._limit)
+        self._closing = _next(self._places(self._bytes == _CLOSE), self._opening, self._limit)
 
-    @staticmethod
-    def _next(is_wanted: Mask, begin: Indices, limit: Indices) -> Indices:
-        """For each line, the first wanted byte from `begin` on, or else its `limit`."""
-        wanted = np.append(np.flatnonzero(is_wanted), len(is_wanted))
-        found: Indices = np.minimum(wanted[np.searchsorted(wanted, begin)], limit)
-        return found.astype(Index)
+    def _places(self, is_wanted: Mask) -> Indices:
+        """Where the wanted bytes are, and then the end of the text."""
+        return np.append(np.flatnonzero(is_wanted), len(self.text))
 
     def _refuse(self, line: int, expected: str, begin: Indices) -> NoReturn:
         got = self.text[begin[line] : self._limit[line]].decode(errors="replace").strip()
@@ -74,11 +71,11 @@ class Lines:
 
     def rewards(self, count: int) -> Sequence[tuple[Indices, Indices]]:
         """For each of so many reward models, where its number begins and ends in each line."""
-        spans, mark, is_comma = [], self._opening, self._bytes == _COMMA
+        spans, mark, commas = [], self._opening, self._places(self._bytes == _COMMA)
         is_wrong = self._closing == self._limit
         for _ in range(count):
             is_wrong |= mark == self._closing
-            begin, mark = np.minimum(mark + 1, self._closing), self._next(is_comma, mark + 1, self._closing)
+            begin, mark = np.minimum(mark + 1, self._closing), _next(commas, mark + 1, self._closing)
             spans.append(
                 (np.where(self._has_rewards, begin, self._zero), np.where(self._has_rewards, mark, self._zero + 1))
             )
@@ -100,6 +97,12 @@ class Lines:
         if (is_wrong := labels.where(lambda found: found is None)).any():
             self._refuse(int(is_wrong.argmax()), "a state's number, then rewards, then labels,", self._begin)
         return labels.map(lambda found: found or ()).take(self.kind).compact()
+
+
+def _next(places: Indices, begin: Indices, limit: Indices) -> Indices:
+    """For each line, the first of `places` from `begin` on, or else its `limit`."""
+    found: Indices = np.minimum(places[np.searchsorted(places, begin)], limit)
+    return found.astype(Index)
 
 
 def _labels_in(text: str) -> tuple[str, ...] | None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from exactssp.core.arrays import Column, Index, Mask, any_in_rows, mask_of, select_rows, starts
 from exactssp.core.errors import InputError, counted, quote, quote_all
-from exactssp.core.estimated import signs
+from exactssp.core.lazy_numbers import signs
 from exactssp.core.numbers import Exact
 from exactssp.graph.searches import Graph
 from exactssp.model import Model, Name, Origin

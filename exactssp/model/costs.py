@@ -9,12 +9,13 @@ import numpy as np
 
 from exactssp.core.arrays import Column, Floats, Index, Indices, Mask, mask_of
 from exactssp.core.errors import counted
-from exactssp.core.estimated import replaced, sums
+from exactssp.core.lazy_numbers import replaced, sums
 from exactssp.core.lazy_table import LazyTable, entries_at
 from exactssp.core.numbers import Exact, abridge
 from exactssp.model.cost_noise import LongDecimals, noise_of
-from exactssp.model.decimals import FEWEST_AT_ONCE, decimals_in, may_be_simple
+from exactssp.model.decimals import FEWEST_AT_ONCE, decimals_in
 from exactssp.model.rounding import (
+    DOUBLE_SLOP,
     ROUNDED_DIGITS,
     ROUNDED_PROBABILITY_DIGITS,
     PrintedDouble,
@@ -24,6 +25,7 @@ from exactssp.model.rounding import (
     may_be_double,
     read_each,
 )
+from exactssp.model.simple_fractions import NONE, suggest_denominators
 
 _SMALLEST, _LARGEST = 1e-300, 1e300
 """Beyond these sizes, a cost is taken at its word."""
@@ -108,10 +110,10 @@ def _read_column(raw: Column[object], word: str, refuse: Refuse) -> _Read:
     decimals = decimals_in(raw.table)
     values, printing = decimals.values(), decimals.last_place / 2
     sizes, is_long = np.abs(values.estimates), decimals.digits >= ROUNDED_PROBABILITY_DIGITS
-    is_ordinary = decimals.is_plain & (~is_long | (sizes > 1e10 * _SMALLEST))
+    is_ordinary = decimals.is_plain & (~is_long | ((sizes > 1e10 * _SMALLEST) & (decimals.slop <= DOUBLE_SLOP)))
     floats = np.flatnonzero(is_ordinary & (decimals.slop > 0) & (decimals.digits >= ROUNDED_DIGITS))
     radii = np.maximum(decimals.slop * sizes, printing * decimals.is_printed)
-    is_ordinary[floats] = ~may_be_simple(sizes[floats], radii[floats])
+    is_ordinary[floats] = suggest_denominators(sizes[floats], radii[floats]) == NONE
 
     long, noise = np.flatnonzero(is_ordinary & is_long), np.zeros((2, len(values)))
     nearest, prints_so = decimals.nearest_doubles(long)

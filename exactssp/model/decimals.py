@@ -11,21 +11,22 @@ import numpy as np
 import numpy.typing as npt
 from gmpy2 import mpq, mpz
 
-from exactssp.core.arrays import Floats, Indices, Integers, Mask, objects, starts
-from exactssp.core.estimated import ROUNDING, UNDERFLOW, Estimated
+from exactssp.core.arrays import Column, Floats, Indices, Integers, Mask, objects, starts
 from exactssp.core.kernel import inner_helper, kernel
+from exactssp.core.lazy_numbers import ROUNDING, UNDERFLOW, Estimated
 from exactssp.core.lazy_table import LazyTable
 from exactssp.core.numbers import Exact
-from exactssp.model.rounding import COINCIDENCE, DOUBLE_SLOP, STORM_DIGITS, PrintedDouble, may_be_double
+from exactssp.model.rounding import DOUBLE_SLOP, STORM_DIGITS, PrintedDouble, may_be_double, slop_of
 
 FEWEST_AT_ONCE = 1_000
 """Fewer numbers are read one by one."""
 MOST_PLACES = 400
-_MOST_DIGITS, _LONGEST_TEXT, _MOST_TERMS = 18, 40, 20
+WRAPPED_POWERS = np.array([10**places % 2**64 for places in range(MOST_PLACES + 1)], np.uint64)
+_MOST_DIGITS, _LONGEST_TEXT = 19, 40
 _TENTHS = np.array([float(f"1e-{places}") for places in range(MOST_PLACES + STORM_DIGITS + 1)])
 _POWERS = objects(mpz(10) ** places for places in range(MOST_PLACES + 1))
 _FIVES = 5 ** np.arange(25, dtype=np.int64)
-_SPACE, _PLUS, _MINUS, _POINT, _ZERO, _NINE, _SMALL_E, _CAPITAL_E = b" +-.09eE"
+_TAB, _RETURN, _SPACE, _PLUS, _MINUS, _POINT, _ZERO, _NINE, _SMALL_E, _CAPITAL_E = b"\t\r +-.09eE"
 _NOT_PLAIN = -1
 
 
@@ -52,9 +53,10 @@ class Texts(LazyTable[object]):
 
 
 class Decimals(NamedTuple):
-    """Where `is_plain`, entry k is `whole[k]` / 10^`places[k]`, and the fields from `digits` on are as in `Written`."""
+    """Where `is_plain`, entry k has the size `whole[k]` / 10^`places[k]`. The last three fields are `Written`'s."""
 
     is_plain: Mask
+    is_negative: Mask
     whole: Integers
     places: Indices
     is_printed: Mask
@@ -65,17 +67,19 @@ class Decimals(NamedTuple):
 
     def values(self) -> Estimated:
         """The exact numbers, and 0 for those that are not plain."""
-        whole, places = self.whole, self.places
-        estimates = whole * _TENTHS[places]
+        whole, places, is_negative = self.whole, self.places, self.is_negative
+        sizes = whole * _TENTHS[places]
 
         def work_out(positions: Indices) -> list[Exact]:
-            return list(map(mpq, whole[positions].tolist(), _POWERS[places[positions]]))
+            numerators = whole[positions].astype(object)
+            numerators[is_negative[positions]] *= -1
+            return list(map(mpq, numerators, _POWERS[places[positions]]))
 
-        return Estimated(estimates, ROUNDING * np.abs(estimates) + UNDERFLOW * (whole != 0), work_out)
+        return Estimated(np.where(is_negative, -sizes, sizes), ROUNDING * sizes + UNDERFLOW * (whole != 0), work_out)
 
     def nearest_doubles(self, positions: Indices) -> tuple[Floats, Mask]:
         """For some entries with a point, the double that is nearest to their size, and whether it prints as they do."""
-        whole, places = np.abs(self.whole[positions]), self.places[positions]
+        whole, places = self.whole[positions], self.places[positions]
         nearest, prints_so = np.empty(len(positions)), np.empty(len(positions), np.bool_)
         is_left = _round_to_doubles(whole, places, _FIVES, nearest, prints_so)
         for entry in np.flatnonzero(is_left).tolist():
@@ -88,26 +92,28 @@ def decimals_in(table: Sequence[object]) -> Decimals:
     """Read a table of texts, floats and other numbers."""
     if isinstance(table, Texts):
         data, begin, end = table.data, table.begin, table.end
-        is_printed, is_float = np.full(len(table), table.are_doubles), np.zeros(len(table), np.bool_)
+        is_printed, slop = np.full(len(table), table.are_doubles), np.zeros(len(table))
     else:
         texts = list(map(_text_of, table))
         start = starts(np.fromiter(map(len, texts), np.int64, len(texts)) + 1)
         data, begin, end = "\n".join([*texts, ""]).encode("ascii", "replace"), start[:-1], start[1:] - 1
-        is_printed, is_float = (
-            np.fromiter((isinstance(entry, kind) for entry in table), np.bool_, len(table))
-            for kind in (PrintedDouble, float)
-        )
-    whole, places, digits, significant = _scan_decimals(np.frombuffer(data, np.uint8), begin, end)
+        kinds = Column.of(list(map(type, table)))
+        is_printed = kinds.where(lambda kind: kind is PrintedDouble)
+        slop = np.array(kinds.map(slop_of).table)[kinds.index]
+    is_negative, whole, places, digits, significant = _scan_decimals(np.frombuffer(data, np.uint8), begin, end)
     has_point = digits > 0
-    unprinted = np.maximum(STORM_DIGITS - significant, 0) * is_printed  # zeros at the end are left out
-    last_place = _TENTHS[places + unprinted] * has_point
-    slop = DOUBLE_SLOP * (is_float | (is_printed & has_point))
-    return Decimals(digits != _NOT_PLAIN, whole, places, is_printed, digits, last_place, slop)
+    # Zeros at the end of a printed double are left out. The number 0 has its first digit before the point.
+    all_printed = STORM_DIGITS + np.where(whole > 0, places - significant, -1)
+    last_place = _TENTHS[np.where(is_printed, np.maximum(places, all_printed), places)] * has_point
+    slop = np.where(is_printed & has_point, DOUBLE_SLOP, slop)
+    return Decimals(digits != _NOT_PLAIN, is_negative, whole, places, is_printed, digits, last_place, slop)
 
 
 def _text_of(entry: object) -> str:
     if isinstance(entry, float):
         return float.__repr__(entry)
+    if isinstance(entry, np.float32):
+        return str(entry)
     if isinstance(entry, PrintedDouble):
         entry = entry.text
     if type(entry) is int and abs(entry) < 10**_MOST_DIGITS:
@@ -118,25 +124,25 @@ def _text_of(entry: object) -> str:
 @kernel()
 def _scan_decimals(
     data: npt.NDArray[np.uint8], begin: Indices, end: Indices
-) -> tuple[Integers, Indices, Indices, Indices]:
-    """For each span, its `whole`, `places` and `digits`, and its number of digits from the first that is not 0.
+) -> tuple[Mask, Integers, Indices, Indices, Indices]:
+    """For each span, `is_negative`, `whole`, `places`, `digits`, and the digits from the first that is not 0.
 
     The byte after a span is no part of a number.
     """
     count = len(begin)
-    whole, places = np.zeros(count, np.int64), np.zeros(count, np.int16)
+    is_negative, whole, places = np.zeros(count, np.bool_), np.zeros(count, np.uint64), np.zeros(count, np.int16)
     digits, significant = np.full(count, _NOT_PLAIN, np.int16), np.zeros(count, np.int16)
     for entry in range(count):
         first, beyond = int(begin[entry]), int(end[entry])
-        while first < beyond and data[first] <= _SPACE:
+        while first < beyond and _is_blank(data[first]):
             first += 1
-        while first < beyond and data[beyond - 1] <= _SPACE:
+        while first < beyond and _is_blank(data[beyond - 1]):
             beyond -= 1
         if not 0 < beyond - first <= _LONGEST_TEXT:
             continue
-        is_negative = data[first] == _MINUS
-        first += 1 if is_negative else 0
-        position, number, length = _read_digits(data, first, 0, 0)
+        has_minus = data[first] == _MINUS
+        first += 1 if has_minus else 0
+        position, number, length = _read_digits(data, first, np.uint64(0), 0)
         is_plain, shown, decimals, exponent = position > first, 0, 0, 0
         if data[position] == _POINT:
             first, shown = position + 1, length
@@ -145,20 +151,28 @@ def _scan_decimals(
         if data[position] == _SMALL_E or data[position] == _CAPITAL_E:
             sign = data[position + 1]
             first = position + (2 if int(sign) in (_MINUS, _PLUS) else 1)
-            position, exponent, _ = _read_digits(data, first, 0, 0)
-            is_plain, exponent = is_plain and 0 < position - first <= 3, -exponent if sign == _MINUS else exponent
+            position, power, _ = _read_digits(data, first, np.uint64(0), 0)
+            is_plain, exponent = is_plain and 0 < position - first <= 3, np.int64(power).item()
+            exponent = -exponent if sign == _MINUS else exponent
         if is_plain and position == beyond and length <= _MOST_DIGITS and 0 <= decimals - exponent <= MOST_PLACES:
-            whole[entry], places[entry] = -number if is_negative else number, decimals - exponent
+            is_negative[entry], whole[entry], places[entry] = has_minus, number, decimals - exponent
             digits[entry], significant[entry] = shown + decimals, length
-    return whole, places, digits, significant
+    return is_negative, whole, places, digits, significant
 
 
 @inner_helper
-def _read_digits(data: npt.NDArray[np.uint8], position: int, number: int, length: int) -> tuple[int, int, int]:
+def _is_blank(byte: int) -> bool:
+    return byte == _SPACE or _TAB <= byte <= _RETURN
+
+
+@inner_helper
+def _read_digits(
+    data: npt.NDArray[np.uint8], position: int, number: np.uint64, length: int
+) -> tuple[int, np.uint64, int]:
     """Append digits to a `number` that has `length` of them. Returns the position after them, and those two."""
     while _ZERO <= data[np.uint64(position)] <= _NINE:
         if length < _MOST_DIGITS:
-            number = 10 * number + int(data[np.uint64(position)]) - _ZERO
+            number = np.uint64(10) * number + np.uint64(data[np.uint64(position)] - _ZERO)
         length += 1 if number else 0
         position += 1
     return position, number, length
@@ -184,25 +198,3 @@ def _round_to_doubles(whole: Integers, places: Indices, fives: Integers, nearest
         nearest[entry], is_left[entry] = math.ldexp(float(mantissa + units), exponent - 53), False
         prints_so[entry] = 2 * abs(short - units * five) <= 1 << shift
     return is_left
-
-
-@kernel()
-def may_be_simple(sizes: Floats, radii: Floats) -> Mask:
-    """False only where `rounding.simple_fraction` is sure to find nothing for a number that has about this size.
-
-    It runs the same continued fraction in doubles, with the nearest integers, and with room for their rounding.
-    """
-    may_be = np.ones(len(sizes), np.bool_)
-    for entry in range(len(sizes)):
-        size, radius = sizes[entry], radii[entry]
-        rest, denominator, earlier = size - np.rint(size), 1.0, 0.0
-        for _ in range(_MOST_TERMS):
-            multiple = size * denominator
-            if abs(multiple - np.rint(multiple)) <= (radius + 2 * ROUNDING * size) * abs(denominator):
-                break
-            term = np.rint(1 / rest)
-            rest, denominator, earlier = 1 / rest - term, term * denominator + earlier, denominator
-            if not denominator**2 * radius < 0.6 * COINCIDENCE:
-                may_be[entry] = False
-                break
-    return may_be

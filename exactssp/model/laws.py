@@ -14,8 +14,8 @@ from gmpy2 import mpq
 
 from exactssp.core.arrays import Column, Floats, Index, Indices, any_in_rows, end_to_end, select_rows
 from exactssp.core.errors import counted
-from exactssp.core.estimated import replaced
 from exactssp.core.interning import distinct_rows
+from exactssp.core.lazy_numbers import replaced
 from exactssp.core.numbers import Exact, abridge
 from exactssp.core.rationals import Rationals
 from exactssp.model.decimals import FEWEST_AT_ONCE
@@ -86,8 +86,9 @@ class _Rows(NamedTuple):
 
 def _read_most_at_once(rows: _Rows, mender: "_Mender") -> tuple[Column[Exact], Floats]:
     """The laws, and the noise of each."""
-    is_read, is_rescaled, laws, noise = read_ordinary_rows(rows.raw, rows.start, strict=mender.strict)
+    is_read, is_rescaled, is_simplified, laws, noise = read_ordinary_rows(rows.raw, rows.start, strict=mender.strict)
     mender.counts["rescaled"] += int(rows.uses[is_rescaled].sum())
+    mender.counts["fractions"] += int(rows.uses[is_simplified].sum())
     if len(others := np.flatnonzero(~is_read)):
         rest, outcomes = rows.only(others)
         rest_laws, noise[others] = _read_one_by_one(rest, mender)

@@ -70,9 +70,13 @@ def as_written(number: object) -> Written:
         shown = 10.0 ** (math.floor(math.log10(abs(float(written.value)) or 1)) + 1 - STORM_DIGITS)
         return written._replace(last_place=min(written.last_place, shown))
     if isinstance(number, numbers.Real) and not isinstance(number, numbers.Rational):
-        epsilon = float(np.finfo(number.dtype).eps) if isinstance(number, np.floating) else 0.0
-        return _of_text(str(number), max(epsilon, DOUBLE_SLOP))
+        return _of_text(str(number), max(slop_of(type(number)), DOUBLE_SLOP))
     return Written(exact(number))
+
+
+def slop_of(kind: type) -> float:
+    """The `Written.slop` of a type of float, and 0 for other types."""
+    return max(float(np.finfo(kind).eps), DOUBLE_SLOP) if issubclass(kind, float | np.floating) else 0.0
 
 
 def _of_text(text: str, slop: float) -> Written:

@@ -29,6 +29,8 @@ _ROUND = 2.0**-22
 """A round leaves slacks that are at most this share of those that it started with."""
 _LAST_ROUND = 2.0**-36
 """The last round can bridge this much, since it follows the same policy for the most part."""
+_LAST_PLACE = 2.0**-52
+"""But its correction is as large as the expected steps, and the room in a slack must exceed that one's rounding."""
 _LONGEST_TIME = 2.0**44
 """Beyond this many expected steps, the rounding of a correction undoes it."""
 _HUGE = 1e100
@@ -68,7 +70,7 @@ def bracket(
         if not search.refine():
             return None
         epsilon = tolerance * largest_size(lift(search.base)) / mpq(8 * caution * search.longest_time)
-        if epsilon < search.unit * mpq(_LAST_ROUND):
+        if epsilon < search.unit * mpq(max(_LAST_ROUND, _LAST_PLACE * search.longest_time)):
             if search.is_exact():
                 return Bracket(search.base, search.base, search.policy)
             continue

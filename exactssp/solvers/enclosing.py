@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from exactssp.core.arrays import Index, Indices, Mask, mask_of
-from exactssp.core.estimated import plus, signs
+from exactssp.core.lazy_numbers import plus, signs
 from exactssp.core.numbers import Exact
 from exactssp.core.rationals import ExactVector, largest_size
 from exactssp.graph.end_components import end_components

@@ -13,7 +13,7 @@ from gmpy2 import mpq
 
 from exactssp.core import progress
 from exactssp.core.arrays import Index, Indices, mask_of
-from exactssp.core.estimated import signs
+from exactssp.core.lazy_numbers import signs
 from exactssp.core.numbers import Exact
 from exactssp.core.rationals import ExactVector
 from exactssp.graph.end_components import EndComponents, end_components, whole_levels

@@ -13,8 +13,8 @@ from gmpy2 import mpq
 
 from exactssp.core import progress
 from exactssp.core.arrays import Column, Floats, Index, Indices, Mask, mask_of
-from exactssp.core.estimated import sums
 from exactssp.core.interning import distinct, paired
+from exactssp.core.lazy_numbers import sums
 from exactssp.core.numbers import Exact
 from exactssp.core.rationals import ExactVector, Rationals
 from exactssp.graph.end_components import EndComponents, end_components, largest_by_level, whole_levels

@@ -6,8 +6,8 @@ import numpy as np
 
 from exactssp.core.arrays import Column, Floats, Indices, Mask, mask_of, select_rows
 from exactssp.core.errors import InputError, counted, quote
-from exactssp.core.estimated import Estimated
 from exactssp.core.interning import distinct, paired
+from exactssp.core.lazy_numbers import Estimated
 from exactssp.core.numbers import approximate
 from exactssp.model import Model
 from exactssp.model.cost_noise import POSSIBLE_SHARE

@@ -13,7 +13,7 @@ from itertools import islice
 import numpy as np
 
 from exactssp.core.arrays import Floats, Index, Indices, Mask, mask_of
-from exactssp.core.estimated import signs
+from exactssp.core.lazy_numbers import signs
 from exactssp.core.rationals import ExactVector
 from exactssp.graph.end_components import EndComponents, end_components, largest_by_level, whole_levels
 from exactssp.graph.searches import STOP, Graph

@@ -10,6 +10,7 @@ from gmpy2 import mpq
 from exactssp.core.arrays import (
     Array,
     Column,
+    Floats,
     Index,
     Indices,
     Integers,
@@ -18,14 +19,14 @@ from exactssp.core.arrays import (
     select_rows,
     starts,
 )
-from exactssp.core.estimated import (
+from exactssp.core.interning import distinct_rows, paired
+from exactssp.core.lazy_numbers import (
     Estimated,
     joined,
     replaced,
     times,
     weighted_sums,
 )
-from exactssp.core.interning import distinct_rows, paired
 from exactssp.core.numbers import Exact
 from exactssp.core.rationals import Rationals
 from exactssp.graph.searches import STOP, Graph
@@ -88,11 +89,11 @@ class Problem:
         return table.estimates if isinstance(table, Estimated) else np.array(list(map(float, table)))
 
     @cached_property
-    def fixed_probabilities(self) -> Integers:
-        """The table of `probability` times 2⁶², rounded down. Of a lazy table, these are the estimates."""
-        if isinstance(self.probability.table, Estimated):
-            return np.ldexp(self.probability.table.estimates, 62).astype(np.int64)
-        return np.array([(p.numerator << 62) // p.denominator for p in self.probability.table], np.int64)
+    def fixed_probabilities(self) -> tuple[Integers, Floats | None]:
+        """The table of `probability` times 2⁶², rounded down. Of a lazy table, the estimates are taken, with radii."""
+        if isinstance(table := self.probability.table, Estimated):
+            return np.ldexp(table.estimates, 62).astype(np.int64), table.radii
+        return np.array([(p.numerator << 62) // p.denominator for p in table], np.int64), None
 
     @cached_property
     def cost_unit(self) -> Exact:

@@ -11,8 +11,8 @@ import numpy as np
 from gmpy2 import mpq
 
 from exactssp.core.arrays import Array, Floats, Indices, Integers, Mask
-from exactssp.core.estimated import ROUNDING, WIDER, Estimated
 from exactssp.core.kernel import Unsigned, inner_helper, kernel
+from exactssp.core.lazy_numbers import ROUNDING, WIDER, Estimated
 from exactssp.core.numbers import Exact
 from exactssp.core.rationals import ExactVector, Rationals, as_words, narrowed
 from exactssp.solvers.bellman import alike_pairs, backups, batches, has_few_values, slacks
@@ -57,14 +57,13 @@ def screen(problem: Problem, potential: ExactVector) -> Screened:
     heights, scale = _cut(potential.table, problem.cost_unit)
     heights = heights[potential.index]
     costs, cost_errors = _fixed_costs(problem.cost.table, scale)
-    rows = _FixedRows(
-        graph.outcome_start, graph.successor, graph.owner, problem.probability.index, problem.fixed_probabilities
-    )
+    chances, radii = problem.fixed_probabilities
+    rows = _FixedRows(graph.outcome_start, graph.successor, graph.owner, problem.probability.index, chances)
     error = _ERROR_PER_OUTCOME * np.diff(graph.outcome_start).astype(np.int64)
     if cost_errors is not None:
         error += cost_errors.take(problem.cost.index)
-    if isinstance(problem.probability.table, Estimated):
-        error += _errors_of_estimates(rows, problem.probability.table.radii, heights)
+    if radii is not None:
+        error += _errors_of_estimates(rows, radii, heights)
     return Screened(_fixed_point_changes(rows, heights) + costs.take(problem.cost.index), error, 1 / scale)
 
 
