@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from exactssp.core import progress
-from exactssp.core.arrays import Floats, Index, Indices, Mask, gather, rows_of
+from exactssp.core.arrays import Floats, Indices, Mask, gather, rows_of
 from exactssp.core.interning import paired
-from exactssp.core.kernel import Unsigned, inner_helper, kernel
+from exactssp.core.kernel import Unsigned, inner_helper, kernel, plain, signed
 from exactssp.graph.searches import STOP, UNREACHED, Components, Graph, Groups
 from exactssp.linalg.elimination import Sparsity
 from exactssp.solvers.estimates import Estimator
@@ -197,21 +197,22 @@ def _switch_to_better_pairs(
 
     Values start at the policy's own and only fall, so a class that the switches close has negative gain.
     """
+    rows, costs, components, values, policy = plain(rows), plain(costs), plain(components), plain(values), plain(policy)
     switches, change = 0, 0.0
     for component in range(len(components.start) - 1):
-        low, high = np.int64(components.start[component]), np.int64(components.start[component + 1])
+        low, high = signed(components.start[component]), signed(components.start[component + 1])
         fall = 0.0
         for sweep in range(most_sweeps):
             fall = 0.0
             for step in range(high - low):
                 # The order suits most edges, and now and then its reverse serves the rest.
                 state = components.members[high - 1 - step if sweep % 3 == 2 else low + step]
-                best, best_size, choice = np.inf, 0.0, Index(STOP)
+                best, best_size, choice = np.inf, 0.0, STOP
                 for pair in range(rows.pair_start[state], rows.pair_start[state + 1]):
                     total, size = _value_of_pair(rows, state, pair, costs[pair], values)
                     is_best = total < best  # no branch, which would be mispredicted all the time
                     best, best_size = total if is_best else best, size if is_best else best_size
-                    choice = Index(pair) if is_best else choice
+                    choice = signed(pair) if is_best else choice
                 current, current_size, taken = best, best_size, policy[state]
                 if taken == STOP:
                     current, current_size = 0.0, 0.0
@@ -242,5 +243,5 @@ def _value_of_pair(rows: _FloatRows, state: int, pair: int, cost: float, values:
             term = chance * values[rows.successor[outcome]]
             total, size, leaving = total + term, size + abs(term), leaving + chance
     if loops:
-        total, size = total / leaving, size / leaving if leaving else 0.0
+        total, size = (total / leaving, size / leaving) if leaving else (total * np.inf, 0.0)
     return total, size

@@ -28,7 +28,7 @@ from exactssp.core.lazy_numbers import (
     weighted_sums,
 )
 from exactssp.core.numbers import Exact
-from exactssp.core.rationals import Rationals
+from exactssp.core.rationals import Rationals, as_words
 from exactssp.graph.searches import STOP, Graph
 from exactssp.linalg.elimination import Sparsity
 from exactssp.model import Model
@@ -93,7 +93,7 @@ class Problem:
         """The table of `probability` times 2⁶², rounded down. Of a lazy table, the estimates are taken, with radii."""
         if isinstance(table := self.probability.table, Estimated):
             return np.ldexp(table.estimates, 62).astype(np.int64), table.radii
-        return np.array([(p.numerator << 62) // p.denominator for p in table], np.int64), None
+        return as_words((p.numerator << 62) // p.denominator for p in table), None
 
     @cached_property
     def cost_unit(self) -> Exact:

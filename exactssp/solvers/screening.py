@@ -73,7 +73,7 @@ def _fixed_costs(table: Sequence[Exact], scale: Exact) -> tuple[Integers, Intege
         costs, radii = np.clip(table.estimates * float(scale), -_COST_LIMIT, _COST_LIMIT), table.radii * float(scale)
         if radii.max(initial=0) < _WIDEST_RADIUS:
             return costs.astype(np.int64), ((radii + ROUNDING * np.abs(costs)) * WIDER + 1).astype(np.int64)
-    return np.array([max(min(cost * scale // 1, _COST_LIMIT), -_COST_LIMIT) for cost in table], np.int64), None
+    return as_words(max(min(cost * scale // 1, _COST_LIMIT), -_COST_LIMIT) for cost in table), None
 
 
 def _cut(table: Rationals, cost_unit: Exact) -> tuple[Integers, Exact]:
