@@ -1,7 +1,7 @@
 (** The branches of an action: its outcomes, added up by where they lead. *)
 
 From Coq Require Import Permutation.
-From ExactSSP Require Import MeaningMargin Rules Chains Ordering.
+From ExactSSP Require Import Rules Chains Ordering.
 
 (** * Sums over states *)
 

@@ -1,6 +1,6 @@
 (** The claim ending: the model in which a discount has become a chance to end. The other claims are checked on it. *)
 
-From ExactSSP Require Import MeaningMargin Rules Tables Branches.
+From ExactSSP Require Import Rules Tables Branches.
 
 Definition ending_action (d : Q) (goal : nat) (a : action) : action :=
   (if Qeq_bool d 0 then [] else map (fun o => to (next o) (d * probability o) (cost o)) a) ++ [to goal (1 - d) (mean a cost)].

@@ -1,6 +1,6 @@
 (** The greatest step cost of a repair: up to it, optimal policies are optimal without it. *)
 
-From ExactSSP Require Import MeaningMargin Rules Chains Strategies Enclosure Branches Loops StepCosts Optimality.
+From ExactSSP Require Import Rules Chains Strategies Enclosure Branches Loops StepCosts Optimality.
 
 (** The slack at a cost of 1 a step, and no other. *)
 Definition step_excess (steps : nat -> Q) (i : nat) (a : action) : Q := 1 + expect a (fun o => steps (next o)) - steps i.

@@ -1,6 +1,6 @@
 (** The merged model of a repair: it meets Assumption 1.1, and gives the finite values up to the offsets. *)
 
-From ExactSSP Require Import MeaningMargin Rules Enclosure Values Doomed Loops.
+From ExactSSP Require Import Rules Enclosure Values Doomed Loops.
 
 (** Both models come with a policy, its rank, and their optimal values. *)
 Definition check_merged m left_out mu rank v merged assumption merged_mu merged_rank w image offset :=

@@ -1,6 +1,6 @@
 (** Optimal policies and slacks, in both directions. *)
 
-From ExactSSP Require Import MeaningMargin Rules Chains Strategies Unbounded Branches Loops.
+From ExactSSP Require Import Rules Chains Strategies Unbounded Branches Loops.
 
 Lemma lower_limit_le_upper s x y : at_least s x -> at_most s y -> x <= y.
 Proof.

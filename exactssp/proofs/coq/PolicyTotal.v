@@ -1,6 +1,6 @@
 (** The claim policy_total, and its enclosure. *)
 
-From ExactSSP Require Import MeaningTotal Rules Chains Sums Fading StateSets Growth Waves Phases.
+From ExactSSP Require Import Rules Chains Sums Fading StateSets Growth Waves Phases.
 
 (** The hint [class_of] gives the number of a class that lists a state, if there is one. *)
 Record total_evidence :=

@@ -1,6 +1,6 @@
 (** What both step costs of a repair share: the model without some states, and the model with a step cost. *)
 
-From ExactSSP Require Import MeaningMargin Rules Chains Doomed Branches Loops.
+From ExactSSP Require Import Rules Chains Doomed Branches Loops.
 
 (** * Leaving states out
 

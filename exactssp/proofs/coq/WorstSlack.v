@@ -1,7 +1,7 @@
 (** The worst slack of an action is the least slack of the actions near it. *)
 
 From Coq Require Import Permutation.
-From ExactSSP Require Import MeaningMargin Rules Chains Strategies Ordering Branches.
+From ExactSSP Require Import Rules Chains Strategies Ordering Branches.
 
 (** The distinct successors, from the cheapest to the dearest. *)
 Definition by_height (h : nat -> Q) (a : action) : list nat :=

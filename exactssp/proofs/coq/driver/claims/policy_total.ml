@@ -9,9 +9,9 @@ let totals m section =
   let signs, numbers = extended_costs m (field section "values") in
   let kind i =
     match signs with
-    | Some signs when signs.(i) > 0 -> Proved.MeaningTotal.Coq_plus_infinity
-    | Some signs when signs.(i) < 0 -> Proved.MeaningTotal.Coq_minus_infinity
-    | _ -> Proved.MeaningTotal.Coq_finite
+    | Some signs when signs.(i) > 0 -> Proved.Meaning.Coq_plus_infinity
+    | Some signs when signs.(i) < 0 -> Proved.Meaning.Coq_minus_infinity
+    | _ -> Proved.Meaning.Coq_finite
   in
   (kind, numbers)
 
@@ -43,7 +43,7 @@ let evidence m policy kind section =
   let part = field section and row = Proved.Meaning.taken m.rules policy in
   let gains = per_state m (function Null -> None | gain -> Some (as_cost m.maximize gain)) (part "gains") in
   let is_exact i = Option.is_some (gains i) and zero = fraction (Text "0") in
-  let needs_least i = is_exact i && kind i = Proved.MeaningTotal.Coq_finite && not (Proved.Meaning.is_goal m.rules i) in
+  let needs_least i = is_exact i && kind i = Proved.Meaning.Coq_finite && not (Proved.Meaning.is_goal m.rules i) in
   let places = Array.make m.size By_class.empty and class_count = length (part "classes") in
   let classes = Array.mapi (phased_class m row places) (array class_count Fun.id (part "classes")) in
   {
