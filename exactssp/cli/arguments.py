@@ -230,7 +230,7 @@ def parser() -> ArgumentParser:
     verify.add_argument("certificate", metavar="CERTIFICATE")
     verify.add_argument("--model", metavar="MODEL", help="also confirm that the certificate is about this model")
     verify.add_argument("--extracted", action="store_true", help="also run the checker that is extracted from Coq")
-    verify.add_argument("--coq", action="store_true", help="also have Coq prove the claims that it covers")
+    verify.add_argument("--coq", action="store_true", help="also have Coq prove every claim, for a small model")
     verify.add_argument("--save-coq", metavar="FILE", help="write that proof as a self-contained .v file")
     _reading_options(verify)
     _output_options(verify)

@@ -308,16 +308,19 @@ def paper(options: Namespace) -> Answer:
 
 def verify(options: Namespace) -> Answer:
     """Accept or reject a certificate, and state what it proves."""
-    certificate, remarks = load_certificate(options.certificate), []
-    if options.model is not None and options.set:
-        from exactssp.cli import properties
+    path, remarks, model = options.certificate, [], None
+    # The extracted checker reads a file itself, but a pipe can be read only once.
+    is_reread = options.extracted and os.path.isfile(path)
+    is_needed = options.model is not None or options.save_coq is not None or not is_reread
+    certificate = load_certificate(path) if is_needed else {}
+    if options.model is not None:
+        if options.set:
+            from exactssp.cli import properties
 
-        remarks += properties.set_aside_own_constants(options, certificate)
-    model = None if options.model is None else read_model(options, reading_hints(certificate))
-    _protect(options.save_coq, model, options.certificate)
-    # The extracted checker reads the file itself, unless that is a pipe, which is empty by now.
-    source = options.certificate if options.extracted and os.path.isfile(options.certificate) else certificate
-    result = exactssp.verify(source, model, coq=options.coq, extracted=options.extracted)
+            remarks += properties.set_aside_own_constants(options, certificate)
+        model = read_model(options, reading_hints(certificate))
+    _protect(options.save_coq, model, path)
+    result = exactssp.verify(path if is_reread else certificate, model, coq=options.coq, extracted=options.extracted)
     if result.rule == "format":
         raise InputError(f"{options.certificate}: {result.reason}")
     if options.save_coq is not None and result.accepted:
