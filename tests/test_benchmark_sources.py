@@ -3,10 +3,12 @@
 import json
 import math
 from fractions import Fraction
+from pathlib import Path
 
 import pytest
 
 import exactssp
+from exactssp.formats import storm_models
 
 
 def proved_values(*sources, **constants):
@@ -179,3 +181,103 @@ def test_a_range_of_one_value_spares_the_other_variables(write):
     edges = [edge(equals("x", 0), (1, {"x": 1})), edge(equals("x", 1), (0.5, {"count": 0}), (0.5, {"x": 2}))]
     path = jani(write, [("count", whole(0, 0), 0), ("x", whole(0, 2), 0)], [{"edges": edges}], equals("x", 2))
     assert proved_values(path, "Tmax=? [F x=2]") == [3]
+
+
+def changed(write, path, change):
+    document = json.loads(Path(path).read_text(encoding="utf-8-sig"))
+    change(document)
+    return write("m.jani", json.dumps(document))
+
+
+COIN = [{"edges": [edge(equals("x", 0), (0.25, {"x": 1}), (0.75, {"x": 2}))]}]
+
+
+def test_a_range_of_one_value_is_found_before_any_state_is_built(write, monkeypatch):
+    built, read = [], storm_models.read_valuations
+    monkeypatch.setattr(storm_models, "read_valuations", lambda path: built.append(path) or read(path))
+    text = """mdp const int most; const int less = most-1; global free : int init 0;
+    module m count:[0..less]; x:[0..1]; [] x=0 -> (x'=1) & (count'=min(count+1, less)); endmodule
+    module n = m[count=other, x=y] endmodule"""
+    assert proved_values(write("m.prism", text), "Tmax=? [F x+y=2]", most=1) == [2]
+    own = [{"name": "count", "type": whole(0, "most"), "initial-value": 0}]
+    edges = [edge(equals("x", 0), (1, {"x": 1, "count": "step"}))]
+    constants = [{"name": name, "type": "int"} for name in ("most", "step")]
+    variables = [("x", whole(0, 1), 0), ("unassigned", whole(3, 3), 3)]
+    path = jani(write, variables, [{"variables": own, "edges": edges}], equals("x", 1), constants=constants)
+    assert (proved_values(path, most=0, step=0), len(built)) == ([1], 2)
+    with pytest.raises(exactssp.InputError, match="its only value"):
+        exactssp.check(path, constants={"most": 0, "step": 1})
+    with pytest.raises(exactssp.InputError, match="its only value"):
+        exactssp.check(write("m.prism", text.replace("+1, less", "+1, 1")), "Tmax=? [F x=1]", constants={"most": 1})
+
+
+def test_a_range_with_one_end_beside_one_of_one_value(write):
+    variables = [("x", {"kind": "bounded", "base": "int", "lower-bound": 0}, 0), ("count", whole(0, 0), 0)]
+    edges = [edge(equals("x", 0), (0.25, {"x": 1, "count": 0}), (0.75, {"x": 2}))]
+    assert proved_values(jani(write, variables, [{"edges": edges}], equals("x", 1))) == [Fraction(1, 4)]
+
+
+def test_a_range_of_one_value_needs_no_initial_value(write):
+    text = "dtmc module m count:[0..0]; x:[0..3]; [] x<3 -> (x'=x+1) & (count'=0); endmodule init x=0 | x=1 endinit"
+    assert proved_values(write("m.prism", text), 'filter(sum, T=? [F x=3], "init")') == [3 + 2]
+    edges = [edge(equals("x", 0), (0.25, {"x": 1, "count": 0}), (0.75, {"x": 2}))]
+    count = {"name": "count", "type": whole(0, 0)}
+    for scope in (lambda document: document, lambda document: document["automata"][0]):
+        path = jani(write, [("x", whole(0, 2), 0)], [{"edges": edges}], equals("x", 1))
+        path = changed(write, path, lambda x, scope=scope: scope(x).setdefault("variables", []).append(count))
+        assert proved_values(path) == [Fraction(1, 4)]
+
+
+def test_a_rounded_row_leaves_the_exact_ones_alone(write):
+    rare = "[] x=1 -> 1/pow(2,50) : (x'=0) + 1-1/pow(2,50) : (x'=2); endmodule"
+    path = write("m.prism", THIRDS.replace("TOP", "3").replace("P", "0.333333").replace("endmodule", rare))
+    assert proved_values(path, "filter(state, Pmax=? [X x=0], x=1)") == [Fraction(1, 2**50)]
+
+
+def test_rounded_commands_that_synchronise(write):
+    text = THIRDS.replace("[]", "[go]").replace("TOP", "3").replace("P", repr(1 / 3)) + " module n = m[x=y] endmodule"
+    assert proved_values(write("m.prism", text), "Pmax=? [F x=1 & y=1]") == [Fraction(1, 9)]
+
+
+def test_a_mean_reward_is_taken_by_the_mended_probabilities(write):
+    edges = [edge(equals("x", 0), (0.333333, {"x": 1, "r": 0}), (0.666666, {"x": 2, "r": 1}))]
+    reward = {"name": "r", "type": "real", "transient": True, "initial-value": 0}
+    path = jani(write, [("x", whole(0, 2), 0)], [{"edges": edges}], True)
+    path = changed(write, path, lambda document: document["variables"].append(reward))
+    properties = ["Rmin=? [F x>0]", 'Pmax=? [F^{rew{"r"}<=0} x>0]']
+    assert proved_values(path, properties) == [Fraction(2, 3), Fraction(1, 3)]
+    text = f"""dtmc module m x:[0..2]; [paid] x=0 -> {1 / 3} : (x'=1) + {2 / 3} : (x'=2); [] x=0 -> (x'=1); endmodule
+    rewards [paid] true : 1; endrewards"""
+    assert proved_values(write("m.prism", text), "R=? [F x>0]") == [Fraction(1, 2)]
+
+
+def test_several_rewards_without_a_name_keep_their_numbers(write):
+    text = """dtmc module m x:[0..1]; [] x=0 -> (x'=1); endmodule
+    rewards true : 1; endrewards rewards // "a comment"
+    true : 2; endrewards rewards "rewards_2" true : 3; endrewards rewards[] true : 4; endrewards"""
+    properties = [f"R{{{number}}}=? [F x=1]" for number in (1, 2, 3, 4)]
+    assert proved_values(write("m.prism", text), [*properties, "R=? [C<=5]"]) == [1, 2, 3, 4, 5]
+
+
+def test_a_loaded_model_keeps_the_properties_that_its_file_had(write):
+    model = exactssp.load(jani(write, [("x", whole(0, 2), 0)], COIN, equals("x", 1)), cost=1, goal="x>0")
+    path = jani(write, [("x", whole(0, 2), 0)], COIN, equals("x", 2))
+    assert exactssp.check(model).value == Fraction(1, 4)
+    Path(path).unlink()
+    assert exactssp.check(model).value == Fraction(1, 4)
+
+
+def test_a_label_may_not_move_the_initial_states(write):
+    def add_label(document):
+        document["variables"].append({"name": "init", "type": "bool", "transient": True, "initial-value": False})
+        document["automata"][0]["locations"][0]["transient-values"] = [{"ref": "init", "value": equals("x", 1)}]
+
+    with pytest.raises(exactssp.InputError, match="initial states"):
+        exactssp.check(changed(write, jani(write, [("x", whole(0, 2), 0)], COIN, equals("x", 1)), add_label))
+
+
+@pytest.mark.parametrize(("operator", "shift", "value"), [("sgn", 1, 0), ("sgn", 1.5, -1), ("trc", 1.5, 0)])
+def test_janis_sign_and_truncation(write, operator, shift, value):
+    number = {"op": operator, "exp": {"op": "-", "left": "x", "right": shift}}
+    target = {"op": "∧", "left": equals("x", 1), "right": equals(number, value)}
+    assert proved_values(jani(write, [("x", whole(0, 2), 0)], COIN, target)) == [Fraction(1, 4)]

@@ -1,5 +1,6 @@
 """Storm's process is kept for later models, and nothing that happens to it reaches us or a later model."""
 
+import json
 import os
 import pickle
 import signal
@@ -14,7 +15,7 @@ import psutil
 import pytest
 
 import exactssp
-from exactssp.formats import storm_process
+from exactssp.formats import storm_export, storm_process
 
 COUNTER = """dtmc const int n; module m x:[0..n]; [] x<n -> (x'=x+1); endmodule"""
 ENDLESS = 10**9
@@ -100,6 +101,16 @@ def test_a_build_does_not_outlive_its_parent(counter):
     except AssertionError:
         worker.kill()
         raise
+
+
+def test_nothing_is_built_for_a_parent_that_ended_at_the_very_start(counter, tmp_path):
+    lifeline, our_end = os.pipe()
+    os.close(our_end)
+    request = storm_process.Request(str(counter), False, "n=2", [], False, str(tmp_path))
+    command = [sys.executable, "-P", storm_export.__file__, str(lifeline)]
+    done = subprocess.run(command, input=json.dumps(request._asdict()), text=True, pass_fds=[lifeline], check=False)
+    os.close(lifeline)
+    assert (done.returncode, (tmp_path / "model.drn").exists()) == (0, False)
 
 
 def test_threads_and_forks_do_not_share_a_process(counter):

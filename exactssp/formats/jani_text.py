@@ -36,7 +36,14 @@ def asking_for_formulas(document: Json, without_value: set[str]) -> WithFormulas
 
 
 def with_wider_types(document: Json) -> str:
-    """The copy in which every variable's range has at least two values."""
+    """The copy in which every variable's range has at least two values. None starts at a value that is new."""
+    for scope in (document, *document["automata"]):
+        for variable in scope.get("variables", ()):
+            match variable:
+                case {"type": {"base": "int", "upper-bound": upper}} if "initial-value" not in variable:
+                    as_before = {"op": "≤", "left": variable["name"], "right": upper}
+                    allowed = scope.get("restrict-initial", {"exp": True})["exp"]
+                    scope["restrict-initial"] = {"exp": {"op": "∧", "left": allowed, "right": as_before}}
     for part in parts_of(document):
         match part:
             case {"kind": "bounded", "base": "int", "lower-bound": lower, "upper-bound": upper} if isinstance(

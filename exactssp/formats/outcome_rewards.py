@@ -17,7 +17,8 @@ from exactssp.core.numbers import Exact, exact
 from exactssp.formats.deadlock_rewards import with_deadlock_rewards
 from exactssp.formats.jani_text import jani_text, new_rewards
 from exactssp.formats.posing import Question
-from exactssp.formats.prism_language import BuiltDraft, build
+from exactssp.formats.rounded_rows import has_rounded_rows, with_rounded_rows
+from exactssp.formats.source_drafts import BuiltDraft, build
 from exactssp.formats.storm_models import MERGED_LABEL, Source
 from exactssp.logic.declarations import with_model_type
 from exactssp.logic.jani import Json, texts_in
@@ -35,23 +36,31 @@ def paid_step_by_step(question: Question, cost: Cost | None, *, is_bounded: bool
     draft = question.draft
     if not isinstance(cost, str) or cost not in draft.rewards or draft.rewards[cost].fault is not None:
         return question
-    needs_outcomes = is_bounded and _is_averaged(draft, cost)
     if not isinstance(draft, BuiltDraft):
-        if needs_outcomes:
+        if is_bounded and _is_averaged(draft, cost, None):
             raise InputError("this file has only the mean reward of commands that overlap; bound it in their source")
         return question
-    if needs_outcomes:
+    if is_bounded and _is_averaged(draft, cost, draft.source.document()):
         question = replace(question, draft=replace(_with_outcome_rewards(draft.source), files=draft.files))
     return with_deadlock_rewards(question, draft.source, cost)
 
 
-def _is_averaged(draft: Draft, cost: str) -> bool:
-    """Whether Storm may have put a mean in place of the outcomes' own amounts of a reward."""
+def without_rounded_means(draft: Draft, source: Source) -> Draft:
+    """A mean by probabilities that have yet to be mended is wrong, so then each outcome gets its own reward."""
+    if not has_rounded_rows(draft):
+        return draft
+    document = source.document()
+    if any(_is_averaged(draft, name, document) for name in draft.rewards):
+        return _with_outcome_rewards(source)
+    return draft
+
+
+def _is_averaged(draft: Draft, cost: str, document: Json) -> bool:
+    """Whether Storm may have put a mean in place of the outcomes' own amounts of a reward. Only JANI has a document."""
     merged = select_rows(draft.outcome_start[draft.pair_start], draft.annotations.labelled(MERGED_LABEL))[1]
     amounts = draft.rewards[cost].numbers.take(merged).used().table
     if any(isinstance(amount, Terms) and not is_zero(amount.terms[-1]) for amount in amounts):
         return True
-    document = draft.source.document() if isinstance(draft, BuiltDraft) else None
     return document is not None and _depends_on_destination(document, re.sub(r"\[[a-z,]*\]$", "", cost))
 
 
@@ -88,8 +97,8 @@ def _depends_on_destination(document: Json, reward: str) -> bool:
 
 def _with_outcome_rewards(source: Source) -> Draft:
     if (document := source.document()) is not None:
-        return _of_jani(source, document)
-    return _as_chain(build(source._replace(text=with_model_type(source.text, "mdp"))))
+        return with_rounded_rows(_of_jani(source, document))
+    return with_rounded_rows(_as_chain(build(source._replace(text=with_model_type(source.text, "mdp")))))
 
 
 def _of_jani(source: Source, document: Json) -> Draft:

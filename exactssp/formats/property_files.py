@@ -10,6 +10,7 @@ from exactssp.formats.json_format import parse_json
 from exactssp.formats.posing import Question
 from exactssp.formats.prism_language import EXTENSIONS, constant_text
 from exactssp.formats.runs import question_of, read_question
+from exactssp.formats.source_drafts import BuiltDraft
 from exactssp.formats.storm_models import is_jani
 from exactssp.logic.declarations import declarations_in_model
 from exactssp.logic.jani import texts_in
@@ -44,8 +45,9 @@ def read_with_properties(
         if for_model:
             raise InputError(f"constants: the properties have no open constant {quote(next(iter(for_model)))}")
     if listed is None:
-        path = question.draft.name
-        if not (listed := list(properties_of(parse_json(read_text(path), path), path))):
+        draft, path = question.draft, question.draft.name
+        document = draft.source.document() if isinstance(draft, BuiltDraft) else None
+        if document is None or not (listed := list(properties_of(document, path))):
             raise InputError(f"{path}: it has no properties; give a .props file or a property's text")
     return question, listed
 

@@ -2,6 +2,7 @@
 
 Each line of input is a `Request` as JSON. The answer is an empty line, or else the process ends with a message. The
 request's folder gets model.drn with the exact numbers, model.umb with the valuations, and facts.json with the names.
+If some variables are seen to have just one value, it gets only narrow.json with those, and nothing is built.
 """
 
 import fcntl
@@ -11,7 +12,7 @@ import os
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -22,8 +23,7 @@ def serve(lifeline: int) -> None:
     """Answer requests until there are no more. `lifeline` is a pipe that closes when our parent ends."""
     answers = os.dup(sys.stdout.fileno())
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Storm prints its warnings there
-    fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
-    fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)  # its closing is then a signal, which ends even a running build
+    _end_with(lifeline)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     importlib.import_module("stormpy")  # while our parent prepares its first request
     for line in sys.stdin:
@@ -31,6 +31,17 @@ def serve(lifeline: int) -> None:
             model = _export(**json.loads(line))
         os.write(answers, b"\n")
         del model  # freeing it takes a while, for which nobody need wait
+
+
+def _end_with(lifeline: int) -> None:
+    """The closing of the pipe becomes a signal, which ends even a running build, whatever our parent did with it."""
+    signal.signal(signal.SIGIO, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGIO])
+    fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
+    fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC | os.O_NONBLOCK)
+    with suppress(BlockingIOError):
+        os.read(lifeline, 1)
+        sys.exit()  # it closed while we were starting, and a request may be waiting
 
 
 @contextmanager
@@ -50,7 +61,11 @@ def _export(
         program, parsed = stormpy.parse_jani_model(source, property_filter=properties)
     else:
         program, parsed = stormpy.parse_prism_program(source, simplify=False), []
-    model = _build(stormpy.instantiate_constants(program, constants)[0], allows_any_sum)
+    program = stormpy.instantiate_constants(program, constants)[0]
+    if not (is_jani and _has_open_range(source)) and (narrow := _only_values(program, is_jani)):
+        Path(folder, "narrow.json").write_text(json.dumps(narrow), encoding="utf-8")
+        return None
+    model = _build(program, allows_any_sum)
     if model.model_type.name not in ("DTMC", "MDP"):
         sys.exit(f"its type must be MDP or DTMC, not {model.model_type.name}")
     rewards = model.reward_models
@@ -65,6 +80,46 @@ def _export(
     }
     Path(folder, "facts.json").write_text(json.dumps(facts), encoding="utf-8")
     return model
+
+
+def _has_open_range(source: str) -> bool:
+    """Whether a JANI type may lack a bound. stormpy cannot tell, and crashes if that bound is read."""
+    text = Path(source).read_bytes()
+    return len({text.count(word) for word in (b'"bounded"', b'"lower-bound"', b'"upper-bound"')}) > 1
+
+
+def _only_values(program: StormObject, is_jani: bool) -> dict[str, int]:
+    """The variables whose range has one value. Nothing if that cannot be told for all, or if a range is empty."""
+
+    def is_plain(ranges: dict[str, list[StormObject]]) -> bool:
+        return all(end.is_literal() for ends in ranges.values() for end in ends)
+
+    ranges_of = _jani_ranges if is_jani else _prism_ranges
+    try:
+        ranges = ranges_of(program)
+        ranges = ranges if is_plain(ranges) else ranges_of(program.substitute_constants())
+        if any(end.contains_variables() for ends in ranges.values() for end in ends):
+            return {}
+        numbers = {name: [end.evaluate_as_int() for end in ends] for name, ends in ranges.items()}
+    except RuntimeError:  # a fault of the model shows again as it is built
+        return {}
+    if any(lower > upper for lower, upper in numbers.values()):
+        return {}
+    return {name: lower for name, (lower, upper) in numbers.items() if lower == upper}
+
+
+def _prism_ranges(program: StormObject) -> dict[str, list[StormObject]]:
+    local = (variable for module in program.modules for variable in module.integer_variables)
+    bounded = (variable for variable in (*program.global_integer_variables, *local) if ": [" in str(variable))
+    return {x.name: [x.lower_bound_expression, x.upper_bound_expression] for x in bounded}
+
+
+def _jani_ranges(program: StormObject) -> dict[str, list[StormObject]]:
+    variables = [*program.global_variables, *(x for automaton in program.automata for x in automaton.variables)]
+    if any(variable.type.is_array_type for variable in variables):
+        return {}
+    bounded = (variable for variable in variables if variable.type.is_bounded_type)
+    return {x.expression_variable.name: [x.type.lower_bound, x.type.upper_bound] for x in bounded}
 
 
 def _build(program: StormObject, allows_any_sum: bool) -> StormObject:

@@ -7,12 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from exactssp.core.errors import InputError, quote
-from exactssp.core.numbers import exact
+from exactssp.core.errors import InputError, quote, quote_all
 from exactssp.formats import drn, storm_process
 from exactssp.formats.files import PathLike, extension, read_bytes
 from exactssp.formats.jani_text import with_wider_types
 from exactssp.formats.json_format import parse_json
+from exactssp.formats.rounded_rows import with_rounded_rows
 from exactssp.formats.umb_valuations import PackedValuations, read_valuations
 from exactssp.logic.declarations import with_wider_ranges
 from exactssp.logic.jani import Json
@@ -23,7 +23,9 @@ MERGED_LABEL = "overlap_guards"
 _OUT_OF_RANGE_LABEL, _OUT_OF_RANGE_VARIABLE = "out_of_bounds", "_OutOfBoundsBit"
 _LOCATION_PREFIX = "_loc_"
 """Storm makes a variable of the location of each JANI automaton, even if that never changes."""
-_LONGEST_MESSAGE, _MOST_DECIMALS = 400, 60
+_LONGEST_MESSAGE = 400
+_WRONG_SUM = ("do not sum to one", "do not some to one")
+"""Storm's words for it. The second are for commands that synchronise."""
 
 
 def is_jani(path: PathLike) -> bool:
@@ -55,6 +57,14 @@ class _Built(NamedTuple):
     valuations: PackedValuations | None
 
 
+class _NarrowRangesError(InputError):
+    """Some variables have just one value."""
+
+    def __init__(self, path: str, only_values: Mapping[str, int]) -> None:
+        super().__init__(f"{path}: Storm cannot build it, since the range of {quote_all(only_values)} has one value")
+        self.only_values = only_values
+
+
 def built_by_storm(source: Source, idle: Mapping[str, bool], properties: list[str], helpers: Collection[str]) -> Draft:
     """The reward of each of `properties` goes by that property's name, and valuations leave out the `helpers`.
 
@@ -73,18 +83,31 @@ def built_by_storm(source: Source, idle: Mapping[str, bool], properties: list[st
 
 def _with_sound_ranges(job: _Job) -> _Built:
     """Storm gives no bits to a variable whose range has one value, and setting it may then wipe out other variables."""
-    built, source = _with_rounded_sums(job), job.source
+    try:
+        return _without_narrow_ranges(job)
+    except _NarrowRangesError as error:
+        return _with_wider_ranges(job, error.only_values)
+
+
+def _without_narrow_ranges(job: _Job) -> _Built:
+    """Most are found before any state is built. The others, such as an array's elements, show in the valuations."""
+    built = _with_rounded_sums(job)
     fields = {} if built.valuations is None else built.valuations.fields
     narrow = {
         x: y.only_value for x, y in fields.items() if y.only_value is not None and not x.startswith(_LOCATION_PREFIX)
     }
-    if not narrow:
-        return built
-    text = with_wider_ranges(source.text) if (document := source.document()) is None else with_wider_types(document)
+    if narrow:
+        raise _NarrowRangesError(job.source.path, narrow)
+    return built
+
+
+def _with_wider_ranges(job: _Job, narrow: Mapping[str, int]) -> _Built:
+    source, document = job.source, job.source.document()
+    text = with_wider_ranges(source.text, narrow) if document is None else with_wider_types(document)
     built = _with_rounded_sums(job._replace(source=source._replace(text=text)))
-    assert built.valuations is not None
+    columns = {} if built.valuations is None else built.valuations.columns()
     for name, value in narrow.items():
-        if list(built.valuations.column_of(name).table) != [value]:
+        if name in columns and list(columns[name].table) != [value]:
             raise InputError(
                 f"{source.path}: the variable {quote(name)} must start at {value}, its only value, and stay there"
             )
@@ -92,23 +115,16 @@ def _with_sound_ranges(job: _Job) -> _Built:
 
 
 def _with_rounded_sums(job: _Job) -> _Built:
-    """Storm refuses probabilities that miss 1 by however little. We read them as the decimals of any other file."""
+    """Storm refuses probabilities that miss 1 by however little. We judge them as those of any other file."""
     try:
         return _run(job, allows_any_sum=False)
     except InputError as error:
-        if "do not sum to one" not in str(error):
+        if not any(words in str(error) for words in _WRONG_SUM):
             raise
     draft, valuations = _run(job, allows_any_sum=True)
     if len(draft.annotations.labelled(_OUT_OF_RANGE_LABEL)):
         raise InputError(f"{job.source.path}: an update takes a variable out of its range")
-    return _Built(replace(draft, probability=draft.probability.map(_as_decimal)), valuations)
-
-
-def _as_decimal(fraction: str) -> str:
-    """A fraction's text as a decimal, if it is one of some length."""
-    number = exact(fraction)
-    places = next((places for places in range(_MOST_DECIMALS) if 10**places % number.denominator == 0), 0)
-    return f"0.{int(number * 10**places):0{places}}" if places and 0 < number < 1 else fraction
+    return _Built(with_rounded_rows(draft), valuations)
 
 
 def _run(job: _Job, *, allows_any_sum: bool) -> _Built:
@@ -122,6 +138,8 @@ def _run(job: _Job, *, allows_any_sum: bool) -> _Built:
             message = " ".join(str(error).replace(str(copy), path).split())[:_LONGEST_MESSAGE]
             reason = message.rstrip(".") or "it crashed"
             raise InputError(f"{path}: Storm cannot build it: {reason}{_hint(message)}") from None
+        if (narrow := Path(folder, "narrow.json")).exists():
+            raise _NarrowRangesError(path, json.loads(narrow.read_text(encoding="utf-8")))
         draft = drn.read_data(read_bytes(Path(folder, "model.drn")), f"{path} as built")
         facts = json.loads(Path(folder, "facts.json").read_text(encoding="utf-8"))
         valuations = read_valuations(Path(folder, "model.umb"))

@@ -1,6 +1,7 @@
 """The constants, formulas and labels that a file in PRISM's language declares."""
 
 import re
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from exactssp.logic.expressions import Expression, Literal, Operation
@@ -11,6 +12,8 @@ _TYPES = ("int", "double", "bool")
 _OLDER_TYPES = {"probabilistic": "dtmc", "nondeterministic": "mdp", "stochastic": "ctmc"}
 _MODEL_TYPES = ("dtmc", "mdp", "ctmc", "ctmdp", "ma", "pomdp", "pta", "smg", *_OLDER_TYPES)
 _QUOTED, _COMMENT = r'"[^"\n]*"', r"//[^\n]*|/\*.*?\*/"
+_REWARD_BLOCK = rf'{_QUOTED}|\brewards\b\s*(?:"([^"]*)")?(.*?)\bendrewards\b'
+"""Its groups are the name and the items. A match without items is a text in quotes."""
 
 
 class Declaration(NamedTuple):
@@ -50,16 +53,31 @@ def with_model_type(source: str, model_type: str | None = None) -> str:
     return f"{word} {before}{after}" if without_comments(before).strip() else before + word + after
 
 
-def with_wider_ranges(source: str) -> str:
-    """The source in which every variable's range has at least two values."""
-    pattern = r":\s*\[([^;]*?)\.\.([^;]*?)\]"
-    return re.sub(pattern, r": [\1..max(\2, (\1)+1)]", without_comments(source))
+def with_wider_ranges(source: str, only_values: Mapping[str, int]) -> str:
+    """The source in which every variable's range has at least two values. Those that had only one still start at it."""
+    wider = re.sub(r":\s*\[([^;]*?)\.\.([^;]*?)\]", r": [\1..max(\2, (\1)+1)]", without_comments(source))
+    as_before = "".join(f" & {name}={value}" for name, value in only_values.items())
+    return re.sub(r"\binit\b([^;]*?)\bendinit\b", rf"init (\1){as_before} endinit", wider)
+
+
+def with_named_rewards(source: str) -> str:
+    """Storm keeps only one reward model without a name. So a later one is named by its place, as in rewards_2."""
+    if source.count("endrewards") < 2:
+        return source
+    code = without_comments(source)
+    blocks = [block for block in re.finditer(_REWARD_BLOCK, code, flags=re.DOTALL) if block[2] is not None]
+    later = [(number, block) for number, block in enumerate(blocks, 1) if block[1] is None][1:]
+    for number, block in reversed(later):
+        name = f"rewards_{number}"
+        while f'"{name}"' in code:
+            name += "_"
+        code = f'{code[: block.start(2)]} "{name}" {code[block.start(2) :]}'
+    return code if later else source
 
 
 def reward_blocks_in(source: str) -> dict[str, str]:
     """The items of each reward model, in the order of the source. One without a name has the empty one."""
-    pattern = rf'{_QUOTED}|\brewards\b\s*(?:"([^"]*)")?(.*?)\bendrewards\b'
-    blocks = re.finditer(pattern, without_comments(source), flags=re.DOTALL)
+    blocks = re.finditer(_REWARD_BLOCK, without_comments(source), flags=re.DOTALL)
     return {block[1] or "": block[2] for block in blocks if block[2] is not None}
 
 

@@ -47,6 +47,8 @@ def jani_expression(
         return _element(read(data["exp"]), read(data["index"]))
     if name == "ite":
         return Operation("?", tuple(read(data[key]) for key in ("if", "then", "else")))
+    if name in ("sgn", "trc"):
+        return _by_sign(name, read(data["exp"]))
     if name in _UNARY:
         return Operation(_UNARY[name], (read(data["exp"]),))
     if name not in _BINARY:
@@ -66,6 +68,14 @@ def _operands(data: Json) -> list[Json]:
         else:
             operands.append(part)
     return operands
+
+
+def _by_sign(name: str, number: Expression) -> Expression:
+    """The sign of a number, or its rounding towards 0. PRISM's language has neither."""
+    is_negative, is_positive = (Operation(comparison, (number, Literal(0))) for comparison in "<>")
+    if name == "trc":
+        return Operation("?", (is_negative, Operation("ceil", (number,)), Operation("floor", (number,))))
+    return Operation("?", (is_negative, Literal(-1), Operation("?", (is_positive, Literal(1), Literal(0)))))
 
 
 def _element(array: Expression, index: Expression) -> Identifier:
