@@ -47,6 +47,13 @@ Proof. intros; induction n; simpl; nra. Qed.
 Lemma power_falls q n k : 0 < q <= 1 -> (n < k)%nat -> power q k <= q * power q n.
 Proof. intros Hq; induction 1 as [|k]; simpl; [lra|]. pose proof (power_range q k Hq). nra. Qed.
 
+Lemma lower_limit_le_upper s x y : at_least s x -> at_most s y -> x <= y.
+Proof.
+  intros Hx Hy. apply Qnot_lt_le. intros H.
+  destruct (Hx ((x - y) * (1 # 3))) as [K HK], (Hy ((x - y) * (1 # 3))) as [L HL]; try lra.
+  specialize (HK (K + L)%nat ltac:(lia)). specialize (HL (K + L)%nat ltac:(lia)). lra.
+Qed.
+
 (** * Expectations *)
 
 Lemma expect_le a f g : is_law a -> (forall o, In o a -> f o <= g o) -> expect a f <= expect a g.
@@ -182,14 +189,19 @@ Section Chain.
       unfold leaves. now destruct in_dec.
   Qed.
 
-  Theorem improper_has_closed_set : ~ proper m mu -> exists C, C <> [] /\ incl C inside /\ closed C.
-  Proof.
-    intros Himproper. destruct (closed_or_ranked _ inside (le_n _)) as [|[rank Hrank]]; [easy|].
-    destruct Himproper. apply (ranks_end (fun i => if is_goal m i then O else S (rank i))). intros i G.
+  Lemma closed_set_or_rank :
+    (exists C, C <> [] /\ incl C inside /\ closed C) \/
+    exists rank, forall i, is_goal m i = false -> lowers rank i (row i) = true.
+  Proof using.
+    clear Hmodel Hpolicy. destruct (closed_or_ranked _ inside (le_n _)) as [|[rank Hrank]]; [now left | right].
+    exists (fun i => if is_goal m i then O else S (rank i)). intros i G.
     destruct (Hrank i) as (o & Ho & Hlower); [now apply inside_iff|].
     apply lowers_iff. exists o. split; [easy|]. rewrite G.
     destruct (is_goal m (next o)) eqn:G'; [lia|]. now apply le_n_S, Hlower, inside_iff.
   Qed.
+
+  Theorem improper_has_closed_set : ~ proper m mu -> exists C, C <> [] /\ incl C inside /\ closed C.
+  Proof. intros Himproper. now destruct closed_set_or_rank as [|[rank ?%ranks_end]]. Qed.
 
   (** In a closed set, adding a little of [drift]'s function to the potential makes every slack positive. *)
   Theorem slacks_diverge sign C h rank x : incl C inside -> closed C -> In x C ->

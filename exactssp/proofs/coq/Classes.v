@@ -1,39 +1,8 @@
 (** Classes, and what their gain says about the cost of a policy that has them. *)
 
-From ExactSSP Require Import Rules Tables Chains Strategies.
+From ExactSSP Require Import Rules Tables Sums Chains Strategies.
 
 (** * Invariant distributions *)
-
-(** These weights all belong to one state, and add up to 0. *)
-Definition settles (l : lottery) : bool :=
-  forallb (fun c => snd c =? snd (hd (0%Q, O) l))%nat l && Qeq_bool (weighted l (fun _ => 1)) 0.
-
-Lemma settles_sound f l : settles l = true -> weigh l f == 0.
-Proof.
-  unfold settles. generalize (snd (hd (0, O) l)). intros i [Hsame Hsum%Qeq_bool_iff]%andb_true_iff.
-  rewrite (weighted_is_weigh _ _ (fun _ => 1)) in Hsum by easy.
-  enough (weigh l f == f i * weigh l (fun _ => 1)) as -> by (rewrite Hsum; ring). clear Hsum.
-  induction l as [|c l IH]; simpl in *; [ring|]. apply andb_true_iff in Hsame as [->%Nat.eqb_eq ->%IH]. ring.
-Qed.
-
-(** The weights of each state add up to 0. Each state has its own place below n. *)
-Definition cancels (n : nat) (place : nat -> nat) (l : lottery) : bool :=
-  let at_place := gather n (fun c => place (snd c)) l in
-  forallb (fun c => place (snd c) <? n)%nat l && every_below n (fun k => settles (at_place k)).
-
-Lemma cancels_sound f n place l : cancels n place l = true -> weigh l f == 0.
-Proof.
-  unfold cancels. pose proof (gather_eq n (fun c => place (snd c)) l) as Hgather. set (at_place := gather _ _ _) in *.
-  clearbody at_place. intros [Hrange H]%andb_true_iff.
-  assert (Hbelow : weigh (filter (fun c => place (snd c) <? n)%nat l) f == 0).
-  { clear Hrange. induction n as [|n IH]; [clear; now induction l|]. cbn [every_below] in H. destruct (settles _) eqn:Hlast; [|easy].
-    apply (settles_sound f) in Hlast. rewrite Hgather in Hlast. specialize (IH H).
-    rewrite <- (Qplus_0_r 0). rewrite <- IH at 1. rewrite <- Hlast. clear. induction l as [|c l IH]; cbn [filter]; [easy|].
-    destruct (Nat.ltb_spec (place (snd c)) (S n)), (Nat.ltb_spec (place (snd c)) n), (Nat.eqb_spec (place (snd c)) n);
-      try lia; unfold weigh in *; cbn [fold_right]; lra. }
-  replace l with (filter (fun c => place (snd c) <? n)%nat l); [easy|]. clear - Hrange.
-  induction l as [|c l IH]; [easy|]. cbn [filter]. now apply andb_true_iff in Hrange as [-> ->%IH].
-Qed.
 
 (** What leaves each state in one stage, and what arrives. *)
 Definition flows (row : nat -> action) (shares : lottery) : lottery :=
@@ -260,7 +229,7 @@ Section Class.
       rewrite (weighted_is_weigh _ _ (fun j => expect (class_action j) cost)), (Hweigh (fun a => expect a cost)) in Hmean
         by (intros; now apply mean_is_expect).
       destruct (shares_bound m nu Hm Hnu _ HC first place shares gain Hplace Hshares Hsum) with (i := i) as [b Hb]; try easy.
-      { intros f. apply (cancels_sound f) in Hflows. rewrite weigh_flows in *.
+      { intros f. apply (cancels_holds _ _ _ f) in Hflows. rewrite weigh_flows in *.
         now rewrite <- (Hweigh (fun a => expect a (fun o => f (next o)))). }
       destruct strict; [|exists b; intros k; specialize (Hb k); pose proof (count_nonnegative k); nra].
       specialize (Hstrict eq_refl). intros x. destruct (multiples_grow (- gain) ltac:(lra) (x + b)) as [K HK].

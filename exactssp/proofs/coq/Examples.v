@@ -12,8 +12,11 @@ Definition first : policy := fun _ => O.
 Definition second : policy := fun _ => 1%nat.
 Definition downhill (i : nat) : nat := (1 - i)%nat.
 
+Example neither_is_a_law : ~ is_law [to 1 (1 # 2) 0] /\ ~ is_law [to 1 (-1) 0; to 0 2 0].
+Proof. split; intros [Hpositive Hsum]; [easy | discriminate (Hpositive _ (or_introl eq_refl))]. Qed.
+
 Example half_a_law : ~ is_model (small [[to 1 (1 # 2) 0]]).
-Proof. intros H. now destruct (H O _ (or_introl eq_refl)) as [[_ ?] _]. Qed.
+Proof. intros H. now apply (proj1 neither_is_a_law), (H O _ (or_introl eq_refl)). Qed.
 
 Example successor_out_of_range : ~ is_model (small [[to 2 1 0]]).
 Proof. intros H. pose proof (proj2 (H O _ (or_introl eq_refl)) _ (or_introl eq_refl)). simpl in *. lia. Qed.
@@ -23,6 +26,13 @@ Proof. intros H. specialize (H O eq_refl). cbv in H. lia. Qed.
 
 Example lottery_without_tickets : ~ is_strategy (small [wait]) (fun _ _ => []).
 Proof. intros H. now destruct (H [] O eq_refl). Qed.
+
+(** Strategies are more than policies: this one tosses a coin at first, and then takes the second action. *)
+Definition toss_once : strategy := fun past _ => match past with [] => [(1 # 2, O); (1 # 2, 1%nat)] | _ => [(1, 1%nat)] end.
+
+Example a_strategy_may_toss_and_remember :
+  is_strategy (small [wait; pay 1]) toss_once /\ map (fun k => Qred (total (small [wait; pay 1]) 1 toss_once [] 0 k)) [1; 2]%nat = [1 # 2; 1].
+Proof. split; [|easy]. intros [] [|[|i]] G; try easy; (split; [easy|]); simpl; intuition (subst; easy || (cbv; lia)). Qed.
 
 Example waiting_is_improper : ~ proper (small [wait; pay 1]) first.
 Proof. apply (staying_is_improper _ _ (Nat.eqb 0) O); auto using model_law_sound, first_actions_are_policy. now intros [|i]. Qed.
@@ -55,13 +65,6 @@ Proof.
   specialize (HK K (le_n K)). specialize (H K). specialize (Htime K []). lra.
 Qed.
 
-Lemma limits_in_order s x y : at_least s x -> at_most s y -> x <= y.
-Proof.
-  intros Hx Hy. apply Qnot_lt_le. intros H.
-  destruct (Hx ((x - y) * (1 # 3))) as [K HK], (Hy ((x - y) * (1 # 3))) as [L HL]; try lra.
-  specialize (HK (K + L)%nat ltac:(lia)). specialize (HL (K + L)%nat ltac:(lia)). lra.
-Qed.
-
 Definition shop := small [pay 1; pay 2].
 
 Example cheap_is_optimal : has_values shop 1 false first (at_start 1).
@@ -71,7 +74,14 @@ Example wrong_value : ~ has_values shop 1 true first (at_start 2).
 Proof.
   intros [_ H]. destruct (H O (le_S _ _ (le_n _))) as (_ & Hlow & _).
   destruct (proj2 cheap_is_optimal O (le_S _ _ (le_n _))) as (_ & _ & Hhigh & _).
-  now apply (limits_in_order _ _ _ Hlow Hhigh).
+  now apply (lower_limit_le_upper _ _ _ Hlow Hhigh).
+Qed.
+
+Example wrong_bounds : ~ has_bounds_at shop 1 true first 0 (-1) 0 /\ ~ has_bounds shop 1 true first (at_start (-1)) (at_start 0).
+Proof.
+  destruct (proj2 cheap_is_optimal O (le_S _ _ (le_n _))) as (_ & Hlow & _).
+  assert (H : ~ has_bounds_at shop 1 true first 0 (-1) 0) by (intros (_ & _ & Hhigh & _); now apply (lower_limit_le_upper _ _ _ Hlow Hhigh)).
+  split; [easy|]. intros [_ Hall]. apply H, (Hall O (le_S _ _ (le_n _))).
 Qed.
 
 Example dear_is_not_optimal : has_values shop 1 true second (at_start 2) /\ ~ has_values shop 1 false second (at_start 2).
@@ -79,7 +89,7 @@ Proof.
   split; [now apply (values_sound _ (by_rank downhill))|]. intros [_ H].
   destruct (H O (le_S _ _ (le_n _))) as (_ & _ & _ & Hbest).
   destruct (proj2 cheap_is_optimal O (le_S _ _ (le_n _))) as (Hcompetes & _ & Hhigh & _).
-  now apply (limits_in_order _ _ _ (Hbest eq_refl _ Hcompetes) Hhigh).
+  now apply (lower_limit_le_upper _ _ _ (Hbest eq_refl _ Hcompetes) Hhigh).
 Qed.
 
 Example shop_is_not_doomed : ~ has_bounds_or_infinities shop false first (Nat.eqb 0) (fun _ => false) (at_start 0) (at_start 0).
@@ -92,7 +102,7 @@ Example shop_is_bounded : ~ is_unbounded shop 0.
 Proof.
   intros H. destruct (H 0) as (sigma & Hcompetes & Hhigh).
   destruct (proj2 cheap_is_optimal O (le_S _ _ (le_n _))) as (_ & _ & _ & Hbest).
-  now apply (limits_in_order _ _ _ (Hbest eq_refl _ Hcompetes) Hhigh).
+  now apply (lower_limit_le_upper _ _ _ (Hbest eq_refl _ Hcompetes) Hhigh).
 Qed.
 
 Example waiting_is_not_likeliest :
@@ -101,7 +111,7 @@ Proof.
   intros (_ & _ & H). destruct (H O (le_S _ _ (le_n _))) as (_ & _ & Hbest).
   destruct (reach_sound (small [wait; pay 1]) true (Nat.eqb 1) (fun _ => false) second downhill (fun _ => 1) (fun _ => 1) eq_refl)
     as (_ & Hsecond & Hsure).
-  destruct (Hsure O (le_S _ _ (le_n _))) as (Hlow & _). now apply (limits_in_order _ _ _ Hlow (Hbest _ Hsecond)).
+  destruct (Hsure O (le_S _ _ (le_n _))) as (Hlow & _). now apply (lower_limit_le_upper _ _ _ Hlow (Hbest _ Hsecond)).
 Qed.
 
 Definition nowhere (i : nat) := false.
@@ -118,7 +128,7 @@ Proof.
   destruct (counted_reach_sound (small [pay 2]) (within 1) (Nat.eqb 1) nowhere 2 id (fun n => 2 * Z.of_nat n)%Z
               true [O] first downhill (fun _ => 0) (fun _ => 0) eq_refl) as (_ & _ & Hnone).
   destruct (Hnone O (or_introl eq_refl)) as (_ & _ & Hbest).
-  now apply (limits_in_order _ _ _ Hlow (Hbest _ (always_is_strategy _ _ (first_actions_are_policy _)))).
+  now apply (lower_limit_le_upper _ _ _ Hlow (Hbest _ (always_is_strategy _ _ (first_actions_are_policy _)))).
 Qed.
 
 Example a_goal_outside_the_target_is_none : is_goal (stopped shop nowhere) 1 = false.
@@ -136,6 +146,9 @@ Proof. intros (_ & _ & H). apply waiting_does_not_compete, (H O (le_S _ _ (le_n 
 Example no_step_reaches_nothing : ~ has_reach_within shop 0 true (Nat.eqb 1) nowhere (fun _ => 1) (fun _ => 1).
 Proof. intros (_ & (sigma & _ & H) & _). now apply (H O (le_S _ _ (le_n _))). Qed.
 
+Example no_payoff_is_not_one : ~ has_best shop true (fun _ _ => 0) (fun _ => 1) (fun _ => 1).
+Proof. intros (_ & (sigma & _ & H) & _). now apply (H O (le_S _ _ (le_n _))). Qed.
+
 Example dear_is_not_the_least_total : has_total_of shop 1 true (at_start 2) (at_start 2) /\ ~ has_total_of shop 1 false (at_start 2) (at_start 2).
 Proof.
   split; [now apply (total_of_sound _ _ _ None)|]. intros (_ & H & _).
@@ -146,8 +159,7 @@ Qed.
 
 (** Two states hand over to each other for ever, at the costs 1 and −1. From the first, J_k is 0, 1, 0, 1, ... *)
 Definition seesaw : model := {| size := 2; listed := fun i => nth i [[[to 1 1 1]]; [[to 0 1 (-1)]]] [] |}.
-Definition go_on : policy := fun _ => O.
-Notation partial_sums := (J seesaw go_on 0).
+Notation partial_sums := (J seesaw first 0).
 
 Lemma partial_sums_alternate k : partial_sums (2 * k) == 0 /\ partial_sums (S (2 * k)) == 1.
 Proof.
@@ -164,28 +176,42 @@ Qed.
 Example never_negative : ~ again_and_again (fun k => partial_sums k < 0).
 Proof. intros H. destruct (H O) as (k & _ & Hk). pose proof (partial_sums_range k). lra. Qed.
 
-Example lower_limit_is_not_the_mean : ~ lower_limit_between partial_sums (1 # 2) (1 # 2).
+Example never_settled x : ~ eventually (fun k => x - (1 # 4) <= partial_sums k <= x + (1 # 4)).
 Proof.
-  intros [H _]. destruct (H (1 # 4) eq_refl) as [K HK]. specialize (HK (2 * K)%nat ltac:(lia)).
-  pose proof (partial_sums_alternate K). cbv beta in HK. lra.
+  intros [K HK]. pose proof (HK (2 * K)%nat ltac:(lia)). pose proof (HK (S (2 * K)) ltac:(lia)).
+  pose proof (partial_sums_alternate K). cbv beta in *. lra.
 Qed.
+
+Example no_limit x : ~ tends_to partial_sums x.
+Proof.
+  intros H. destruct (H (1 # 4) eq_refl) as [K HK]. apply (never_settled x). exists K. intros k Hk%HK%Qabs_Qle_condition. lra.
+Qed.
+
+Example no_growth : ~ tends_to_infinity partial_sums.
+Proof. intros H. destruct (H 2) as [K HK]. specialize (HK K (le_n K)). pose proof (partial_sums_range K). lra. Qed.
+
+Example the_mean_is_no_bound : ~ at_least partial_sums (1 # 2) /\ ~ at_most partial_sums (1 # 2).
+Proof.
+  split; intros H; destruct (H (1 # 4) eq_refl) as [K HK]; pose proof (HK (2 * K)%nat ltac:(lia));
+    pose proof (HK (S (2 * K)) ltac:(lia)); pose proof (partial_sums_alternate K); cbv beta in *; lra.
+Qed.
+
+Example lower_limit_is_not_the_mean : ~ lower_limit_between partial_sums (1 # 2) (1 # 2).
+Proof. intros [H _]. now apply (proj1 the_mean_is_no_bound). Qed.
 
 Example lower_limit_is_not_negative : ~ lower_limit_between partial_sums (-2) (-1).
 Proof. intros [_ H]. destruct (H (1 # 2) eq_refl O) as (k & _ & Hk). pose proof (partial_sums_range k). lra. Qed.
 
-Example totals_are_not_the_means : ~ has_totals seesaw go_on (fun _ => finite) (fun i => nth i [1 # 2] (-1 # 2)).
+Example totals_are_not_the_means : ~ has_totals seesaw first (fun _ => finite) (fun i => nth i [1 # 2] (-1 # 2)).
 Proof. intros (_ & _ & H). apply lower_limit_is_not_the_mean, (H O), Nat.lt_0_2. Qed.
 
-Example totals_are_not_that_low : ~ has_total_bounds seesaw go_on (fun _ => finite) (fun _ => -2) (fun _ => -1).
+Example totals_are_not_that_low : ~ has_total_bounds seesaw first (fun _ => finite) (fun _ => -2) (fun _ => -1).
 Proof. intros (_ & _ & H). apply lower_limit_is_not_negative, (H O), Nat.lt_0_2. Qed.
 
-Example totals_do_not_rise_for_ever : ~ has_totals seesaw go_on (fun _ => plus_infinity) (fun _ => 0).
-Proof.
-  intros (_ & _ & H). destruct (H O Nat.lt_0_2 2) as [K HK]. specialize (HK K (le_n K)).
-  pose proof (partial_sums_range K). lra.
-Qed.
+Example totals_do_not_rise_for_ever : ~ has_totals seesaw first (fun _ => plus_infinity) (fun _ => 0).
+Proof. intros (_ & _ & H). apply no_growth, (H O Nat.lt_0_2). Qed.
 
-Example totals_do_not_fall_for_ever : ~ has_totals seesaw go_on (fun _ => minus_infinity) (fun _ => 0).
+Example totals_do_not_fall_for_ever : ~ has_totals seesaw first (fun _ => minus_infinity) (fun _ => 0).
 Proof.
   intros (_ & _ & H). destruct (H O Nat.lt_0_2 1) as [K HK]. specialize (HK K (le_n K)).
   pose proof (partial_sums_range K). lra.
@@ -193,7 +219,6 @@ Qed.
 
 (** * Margins, endings and repairs *)
 
-Definition nothing : nat -> bool := fun _ => false.
 Definition flat : nat -> Q := fun _ => 0.
 Definition coin : action := [to 0 (1 # 2) 0; to 1 (1 # 2) 0].
 
@@ -250,17 +275,17 @@ Proof. intros (_ & _ & _ & _ & H). discriminate (proj2 (proj2 (H O) O (le_n _)) 
 
 (** * Repairs *)
 
-Example least_step_cost_of_a_queue : is_least_step_cost (without queue nothing) (Some (-1)).
+Example least_step_cost_of_a_queue : is_least_step_cost (without queue nowhere) (Some (-1)).
 Proof. now apply (least_step_cost_sound _ _ second downhill downhill (Some (Build_tight_loop (-1) flat (Nat.eqb 0) O first))). Qed.
 
-Example wrong_least_step_cost : ~ is_least_step_cost (without queue nothing) (Some 0).
+Example wrong_least_step_cost : ~ is_least_step_cost (without queue nowhere) (Some 0).
 Proof. intros H. now apply (Qlt_irrefl 0), (H 0), least_step_cost_of_a_queue. Qed.
 
 Example paying_more_is_not_optimal : ~ is_optimal shop second.
 Proof. intros H. now apply (optimal_is_tight shop (proj1 cheap_is_optimal) first _ second O cheap_is_optimal H). Qed.
 
 (** Tossing costs nothing and takes two steps on average, so at a step cost of 3 it ties with paying 3. *)
-Definition toss_or_pay := without (small [coin; pay 3]) nothing.
+Definition toss_or_pay := without (small [coin; pay 3]) nowhere.
 
 Example greatest_step_cost_of_a_toss : is_greatest_step_cost toss_or_pay (Some 3).
 Proof. now apply (greatest_step_cost_sound _ _ first downhill flat _ (at_start 6)). Qed.
@@ -274,17 +299,17 @@ Qed.
 Lemma shop_costs_one x : has_best_value shop O x -> x == 1.
 Proof.
   intros (Hrange & mu & Hcompetes & _ & Hhigh & Hbest). destruct (proj2 cheap_is_optimal O Hrange) as (Hfirst & _ & Hone & Hleast).
-  apply Qle_antisym; [apply (limits_in_order _ _ _ (Hbest eq_refl _ Hfirst) Hone)|].
-  apply (limits_in_order _ _ _ (Hleast eq_refl _ Hcompetes) Hhigh).
+  apply Qle_antisym; [apply (lower_limit_le_upper _ _ _ (Hbest eq_refl _ Hfirst) Hone)|].
+  apply (lower_limit_le_upper _ _ _ (Hleast eq_refl _ Hcompetes) Hhigh).
 Qed.
 
 Example wrong_best_value : ~ has_best_value shop O 2.
 Proof. now intros H%shop_costs_one. Qed.
 
-Example merging_a_free_wait : has_merged (small [wait; pay 1]) nothing shop id flat.
+Example merging_a_free_wait : has_merged (small [wait; pay 1]) nowhere shop id flat.
 Proof. now apply (merged_sound _ _ second downhill (at_start 1) _ (by_all_proper downhill) first downhill (at_start 1)). Qed.
 
-Example wrong_offset : ~ has_merged shop nothing shop id (at_start 1).
+Example wrong_offset : ~ has_merged shop nowhere shop id (at_start 1).
 Proof.
   intros [_ H]. destruct (H O (le_S _ _ (le_n _)) eq_refl) as (x & y & Hx%shop_costs_one & Hy%shop_costs_one & E). simpl in E. lra.
 Qed.

@@ -1,6 +1,6 @@
 (** The least step cost of a repair: Assumption 1.1 holds just for those above it. *)
 
-From ExactSSP Require Import Rules Chains AllProper Loops StepCosts.
+From ExactSSP Require Import Rules Chains AllProper Divergence Loops StepCosts.
 
 (** A step cost, a potential, and a closed set with a test of membership, one of its members and its actions. *)
 Record tight_loop :=

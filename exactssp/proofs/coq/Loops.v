@@ -38,32 +38,20 @@ Qed.
 Lemma proper_has_rank m mu : is_model m -> is_policy m mu -> proper m mu ->
   exists rank, forall i, is_goal m i = false -> lowers rank i (taken m mu i) = true.
 Proof.
-  intros Hm Hmu Hproper.
-  destruct (closed_or_ranked m mu _ (inside m) (le_n _)) as [([|x C] & Hne & Hincl & Hclosed) | [rank Hrank]]; [easy | |].
-  - destruct (closed_is_improper m mu Hm Hmu (fun i => In i (x :: C)) x); [now left | | easy].
-    intros i Hi. split; [now apply inside_iff, Hincl | eauto].
-  - exists (fun i => if is_goal m i then O else S (rank i)). intros i G.
-    destruct (Hrank i) as (o & Ho & Hlower); [now apply inside_iff|]. apply lowers_iff. exists o. split; [easy|].
-    rewrite G. destruct (is_goal m (next o)) eqn:G'; [lia|]. now apply le_n_S, Hlower, inside_iff.
+  intros Hm Hmu Hproper. destruct (closed_set_or_rank m mu) as [([|x C] & Hne & Hincl & Hclosed) | ?]; [easy | | easy].
+  destruct (closed_is_improper m mu Hm Hmu (fun i => In i (x :: C)) x); [now left | | easy].
+  intros i Hi. split; [now apply inside_iff, Hincl | eauto].
 Qed.
 
-Definition keeps_level (level : nat -> nat) (i : nat) (a : action) : bool :=
-  lowers level i a || forallb (fun o => level (next o) <=? level i)%nat a.
-
-(** An improper policy has a closed set whose pairs are all inner: the lowest level of any closed set. *)
+(** An improper policy has a closed set whose pairs are all inner. *)
 Lemma improper_has_inner_set m mu level : is_model m -> is_policy m mu -> ~ proper m mu ->
   (forall i, is_goal m i = false -> keeps_level level i (taken m mu i) = true) ->
   exists x D, In x D /\ incl D (inside m) /\ closed m mu D /\ forall i, In i D -> lowers level i (taken m mu i) = false.
 Proof.
   intros Hm Hmu (C & Hne & Hincl & Hclosed)%improper_has_closed_set Hlevel; try easy.
-  destruct (least_member level C Hne) as (x & Hx & Hleast). set (D := filter (fun i => level i <=? level x)%nat C).
-  assert (HD : forall i, In i D <-> In i C /\ (level i <= level x)%nat) by (intros; unfold D; now rewrite filter_In, Nat.leb_le).
-  assert (Hinner : forall i, In i D -> lowers level i (taken m mu i) = false).
-  { intros i [Hi ?]%HD. apply not_true_iff_false. intros (o & Ho & ?)%lowers_iff. specialize (Hleast _ (Hclosed i o Hi Ho)). lia. }
-  exists x, D. split; [now apply HD|]. split; [now intros i [?%Hincl _]%HD|]. split; [|easy].
-  intros i o Hi Ho. specialize (Hinner i Hi). apply HD in Hi as [Hi ?]. apply HD. split; [eauto|].
-  apply Hincl, inside_iff, Hlevel in Hi. unfold keeps_level in Hi. rewrite Hinner in Hi.
-  apply (proj1 (forallb_forall _ _) Hi), Nat.leb_le in Ho. lia.
+  destruct (lowest_level_is_closed m mu level C Hne Hclosed) as (x & D & Hx & HD & H).
+  - now intros i G%Hincl%inside_iff%Hlevel.
+  - exists x, D. split; [easy|]. split; [now apply (incl_tran HD) | easy].
 Qed.
 
 Lemma positive_slacks_diverge m mu D h x : is_model m -> is_policy m mu -> incl D (inside m) -> closed m mu D -> In x D ->

@@ -1,6 +1,6 @@
 (** The claim margin: how far costs and probabilities may move before Lemma 3.5 fails. *)
 
-From ExactSSP Require Import Rules Chains AllProper Branches WorstSlack Loops.
+From ExactSSP Require Import Rules Chains AllProper Divergence Branches WorstSlack Loops.
 
 (** * The rules *)
 

@@ -2,13 +2,6 @@
 
 From ExactSSP Require Import Rules Chains Strategies Unbounded Branches Loops.
 
-Lemma lower_limit_le_upper s x y : at_least s x -> at_most s y -> x <= y.
-Proof.
-  intros Hx Hy. apply Qnot_lt_le. intros H.
-  destruct (Hx ((x - y) * (1 # 3))) as [K HK], (Hy ((x - y) * (1 # 3))) as [L HL]; try lra.
-  specialize (HK (K + L)%nat ltac:(lia)). specialize (HL (K + L)%nat ltac:(lia)). lra.
-Qed.
-
 Definition is_zero_at_goals m (v : nat -> Q) := forall i, (i < size m)%nat -> is_goal m i = true -> v i == 0.
 
 Section Optimality.

@@ -25,7 +25,7 @@ Section OneClass.
     every_place (fun p => is_less 0 (class_share c p)) && Qeq_bool (add_below (class_size c) (class_share c) 0) 1.
 
   Definition cancel_over_places (weights : nat -> lottery) :=
-    cancel_out (class_size c) (flat_map weights (seq 0 (class_size c))).
+    cancels (class_size c) id (flat_map weights (seq 0 (class_size c))).
 
   (** What leaves this place in one stage, and at which places it arrives. *)
   Definition flows_from (p : nat) : lottery :=
@@ -65,7 +65,7 @@ Section OneClass.
       by (intros p o Hp%(every_below_holds _ _ _ Hclosed); now apply all_next_holds).
     apply (class_fades m mu f Hm Hmu (class_size c) state (class_share c)) with (depth := depth_in c); [..|easy].
     - now intros p Hp%(every_below_holds _ _ _ Hshares)%is_less_iff.
-    - intros g. apply (cancel_out_holds _ _ (fun q => g (state q))) in Hinvariant.
+    - intros g. apply (cancels_holds _ _ _ (fun q => g (state q))) in Hinvariant.
       rewrite weigh_each_below, (sum_to_eq _ _ _ (fun p Hp => weigh_flows_from p g (fun o => Hnext p o Hp))),
         sum_to_linear in Hinvariant.
       unfold class_mean. lra.
@@ -75,7 +75,7 @@ Section OneClass.
         [lia|].
       exists o, (place_in c (next o)). now destruct (is_listed_in_holds _ (Hnext p o Hp Ho)).
     - intros r. set (period := class_period _ _ _ _ _) in *.
-      apply (cancel_out_holds _ _ (fun phase => one_if_multiple period (Z.of_nat phase - r))) in Hcentred.
+      apply (cancels_holds _ _ _ (fun phase => one_if_multiple period (Z.of_nat phase - r))) in Hcentred.
       rewrite <- Hcentred, weigh_each_below. apply sum_to_eq. intros p _. simpl. unfold in_phase. fold period.
       rewrite Z2Nat.id by now apply Z.mod_pos_bound.
       rewrite (one_if_multiple_eq period _ (depth_in c (state p) mod period - r)); [ring|].

@@ -44,31 +44,39 @@ Proof. exact (every_state_holds {| size := n; listed := fun _ => [] |} test k). 
 
 (** * Weights that cancel *)
 
-(** All keys are below n, and the weights of each key add up to 0. *)
-Definition cancel_out (n : nat) (l : lottery) : bool :=
-  let with_key := gather n snd l in
-  forallb (fun c => snd c <? n)%nat l && every_below n (fun k => Qeq_bool (weighted (with_key k) (fun _ => 1)) 0).
+(** These weights all have one key, and add up to 0. *)
+Definition settles (l : lottery) : bool :=
+  forallb (fun c => snd c =? snd (hd (0%Q, O) l))%nat l && Qeq_bool (weighted l (fun _ => 1)) 0.
+
+Lemma settles_holds f l : settles l = true -> weigh l f == 0.
+Proof.
+  unfold settles. generalize (snd (hd (0, O) l)). intros i [Hsame Hsum%Qeq_bool_iff]%andb_true_iff.
+  rewrite (weighted_is_weigh _ _ (fun _ => 1)) in Hsum by easy.
+  enough (weigh l f == f i * weigh l (fun _ => 1)) as -> by (rewrite Hsum; ring). clear Hsum.
+  induction l as [|c l IH]; simpl in *; [ring|]. apply andb_true_iff in Hsame as [->%Nat.eqb_eq ->%IH]. ring.
+Qed.
+
+(** The weights of each key add up to 0. Each key has its own place below n. *)
+Definition cancels (n : nat) (place : nat -> nat) (l : lottery) : bool :=
+  let at_place := gather n (fun c => place (snd c)) l in
+  forallb (fun c => place (snd c) <? n)%nat l && every_below n (fun k => settles (at_place k)).
+
+Lemma cancels_holds n place l f : cancels n place l = true -> weigh l f == 0.
+Proof.
+  unfold cancels. pose proof (gather_eq n (fun c => place (snd c)) l) as Hgather. set (at_place := gather _ _ _) in *.
+  clearbody at_place. intros [Hrange H]%andb_true_iff.
+  assert (Hbelow : weigh (filter (fun c => place (snd c) <? n)%nat l) f == 0).
+  { clear Hrange. induction n as [|n IH]; [clear; now induction l|]. cbn [every_below] in H. destruct (settles _) eqn:Hlast; [|easy].
+    apply (settles_holds f) in Hlast. rewrite Hgather in Hlast. specialize (IH H).
+    rewrite <- (Qplus_0_r 0). rewrite <- IH at 1. rewrite <- Hlast. clear. induction l as [|c l IH]; cbn [filter]; [easy|].
+    destruct (Nat.ltb_spec (place (snd c)) (S n)), (Nat.ltb_spec (place (snd c)) n), (Nat.eqb_spec (place (snd c)) n);
+      try lia; unfold weigh in *; cbn [fold_right]; lra. }
+  replace l with (filter (fun c => place (snd c) <? n)%nat l); [easy|]. clear - Hrange.
+  induction l as [|c l IH]; [easy|]. cbn [filter]. now apply andb_true_iff in Hrange as [-> ->%IH].
+Qed.
 
 Lemma weigh_app f l r : weigh (l ++ r) f == weigh l f + weigh r f.
 Proof. induction l as [|c l IH]; simpl; [|rewrite IH]; ring. Qed.
 
 Lemma weigh_each_below f weights n : weigh (flat_map weights (seq 0 n)) f == sum_to (fun k => weigh (weights k) f) n.
 Proof. induction n as [|n IH]; [easy|]. rewrite seq_S, flat_map_app, weigh_app, IH. simpl. now rewrite app_nil_r. Qed.
-
-Lemma cancel_out_holds n l f : cancel_out n l = true -> weigh l f == 0.
-Proof.
-  intros [Hkeys Hsums]%andb_true_iff.
-  assert (Hall : weigh l f == weigh (filter (fun c => snd c <? n)%nat l) f).
-  { clear Hsums. induction l as [|c l IH]; [easy|]. apply andb_true_iff in Hkeys as [Hc Hl]. simpl. rewrite Hc. simpl.
-    now rewrite IH. }
-  rewrite Hall. assert (Hzero : forall k, (k < n)%nat -> weigh (filter (fun c => snd c =? k)%nat l) (fun _ => 1) == 0).
-  { intros k Hk%(every_below_holds _ _ _ Hsums)%Qeq_bool_iff.
-    now rewrite gather_eq, (weighted_is_weigh _ _ (fun _ => 1)) in Hk. }
-  clear - Hzero. induction n as [|n IH]; [clear; now induction l|].
-  transitivity (weigh (filter (fun c => snd c <? n)%nat l) f +
-                f n * weigh (filter (fun c => snd c =? n)%nat l) (fun _ => 1));
-    [clear | rewrite IH, Hzero; auto; ring].
-  induction l as [|[w k] l IH]; cbn [filter snd]; [simpl; ring|].
-  destruct (Nat.ltb_spec k (S n)), (Nat.ltb_spec k n), (Nat.eqb_spec k n); try lia; subst;
-    unfold weigh in *; cbn [fold_right fst snd]; rewrite IH; ring.
-Qed.

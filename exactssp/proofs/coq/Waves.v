@@ -183,7 +183,7 @@ Section Swing.
     let used := groups_of W i in
     forallb (fun u => (fst u <? group_count W)%nat && let g := group_at W (fst u) in
                       forallb (fun n => leads_by (part n) (snd u) i (group_state g)) (group_members g)) used &&
-    cancel_out (oscillation_count W) (members_once used ++ flat_map (fun n => [(-1, n)]) (seq 0 (oscillation_count W))) &&
+    cancels (oscillation_count W) id (members_once used ++ flat_map (fun n => [(-1, n)]) (seq 0 (oscillation_count W))) &&
     Qle_bool (least_swing i) (add_each (fun u => group_least (group_at W (fst u))) used).
 
   Definition groups_are_right : bool := every_below (group_count W) (fun g => group_is_right (group_at W g)).
@@ -202,7 +202,7 @@ Section Swing.
   Theorem is_lowest_holds i k : groups_are_right = true -> is_lowest i = true -> least_swing i <= swing i k.
   Proof.
     intros Hgroups [[Hused Honce]%andb_true_iff Hleast%Qle_bool_iff]%andb_true_iff. apply (Qle_trans _ _ _ Hleast).
-    set (x := fun n => wave_at (part n) i k). apply (cancel_out_holds _ _ x) in Honce.
+    set (x := fun n => wave_at (part n) i k). apply (cancels_holds _ _ _ x) in Honce.
     rewrite weigh_app, weigh_each_below in Honce.
     rewrite (sum_to_eq _ (fun n => -1 * x n + 0 * x n)), sum_to_linear in Honce by (intros; simpl; ring).
     rewrite swing_is_sum. fold x. apply Qle_trans with (weigh (members_once (groups_of W i)) x); [|lra].
