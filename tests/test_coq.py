@@ -8,6 +8,7 @@ import pytest
 
 import exactssp
 from exactssp.certificates import coq
+from exactssp.certificates.coq_export.exporters import script_of
 from tests.agreement import assert_coq_agrees, assert_extracted_accepts, edits_of, verdict_on
 from tests.forgeries import FORGERIES
 from tests.sample_certificates import KINDS
@@ -21,10 +22,25 @@ def test_nothing_is_admitted():
 def test_each_check_has_its_theorem_and_no_file_hides_a_trusted_definition():
     names = list(coq.sources(".", ".v"))
     checks = set(coq.declared(r"Definition check_(\w+)", names)) - {"Ending.others_on"}  # that one is a model
-    assert checks <= set(coq.declared(r"Theorem (\w+)_sound", names))
+    assert checks == set(coq.declared(r"Theorem (\w+)_sound\b[^:]*:\s+accepted \(?check_\1\b", names))
     defined = [name.split(".") for name in coq.declared(r"(?:Definition|Fixpoint|Record|Inductive) (\w+)", names)]
     trusted = [name for file, name in defined if file.startswith("Meaning")]
     assert sorted(name for _, name in defined if name in trusted) == sorted(set(trusted))
+
+
+def test_each_trusted_property_has_an_example_that_lacks_it():
+    texts = coq.sources(".", ".v")
+    headers = re.findall(r"(?m)^Definition (\w+)(.*?) :=", texts["Meaning"])
+    properties = {name for name, rest in headers if rest.endswith("Prop") or name.startswith("has_")}
+    assert len(properties) > 30
+    assert properties <= set(re.findall(r"~ (\w+)", texts["Examples"]))
+
+
+def test_a_script_imports_each_file_once():
+    script = script_of(exactssp.repair(exactssp.example("free-loop")).certificate)
+    lines = [part for part in script.parts if isinstance(part, str) and part.startswith("\nImport")]
+    imported = [name for line in lines for name in re.findall(r" (\w+)", line)]
+    assert sorted(imported) == sorted(set(script.files))
 
 
 def test_the_examples_hold_without_axioms(built):

@@ -71,6 +71,31 @@ def test_it_reads_no_damaged_file(built):
         assert "cannot read" in extracted.run(damaged.encode()).failure
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32-be"])
+def test_it_reads_the_spellings_of_other_tools(built, tmp_path, encoding):
+    model = exactssp.from_rows([('é"\\\t', "go", "goal", 1, "-1/2")])
+    text = json.dumps(exactssp.solve(model).certificate | {"source": {"é\t\\": '"'}}, indent=1)
+    text = text.replace("/", "\\/").replace("claims", "c\\u006Caims").replace("\n", "\r\n")
+    (path := tmp_path / "proof.json").write_bytes(text.encode(encoding))
+    assert exactssp.verify(path, extracted=True).extracted
+
+
+@pytest.mark.parametrize("key", ["verdic\\u0074", "verdict\\q", "verdict\\u00", "verdict\\u0_74"])
+def test_no_second_spelling_of_a_key_hides_a_false_claim(built, key):
+    """Most readers of JSON would keep the second verdict."""
+    text = json.dumps(exactssp.certify(exactssp.example("free-loop")).certificate)
+    forged = text.replace('"verdict": false', f'"verdict": false, "{key}": true')
+    assert "cannot read" in extracted.run(forged.encode()).failure
+
+
+def test_alone_it_gives_no_verdict_on_a_file_that_it_did_not_read(coq_build, tmp_path):
+    genuine = json.dumps(exactssp.certify(exactssp.example("paper")).certificate).encode()
+    for command in ('"$0" other.json', '"$0" < .'):
+        arguments = ["sh", "-c", command, coq_build / "checker"]
+        done = subprocess.run(arguments, input=genuine, cwd=tmp_path, capture_output=True, check=False)
+        assert (done.returncode, done.stdout[:9], done.stderr) == (2, b"malformed", b"")
+
+
 def test_it_catches_what_a_broken_checker_lets_through(built, monkeypatch):
     monkeypatch.setattr("exactssp.checker.check_bellman", lambda *_: None)
     assert exactssp.verify(FORGERIES["bellman-slack"]).accepted
@@ -162,13 +187,22 @@ def test_without_the_toolchain_one_message_says_what_to_install(monkeypatch, tmp
         exactssp.verify(exactssp.certify(exactssp.example("paper")).certificate, extracted=True)
 
 
-def test_no_checker_is_built_on_an_axiom(coq_build, monkeypatch, tmp_path):
+@pytest.mark.parametrize(
+    ("proof", "complaint"),
+    [
+        ("Theorem all_sound : False. Admitted.", "rests on an axiom"),
+        ("Fact a : False. Admitted. Fact all_sound : False. exact a. Qed. Print Assumptions check_all.", "an axiom"),
+        ("", "all_sound was not found"),
+    ],
+)
+def test_no_checker_is_built_without_a_whole_proof(coq_build, monkeypatch, tmp_path, proof, complaint):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     files = {
-        "All": "Definition check_all := true. Theorem all_sound : False. Admitted.\n",
+        "All": f"Definition check_all := true. {proof}\n",
+        "Later": "Definition check_later := true. Theorem later_sound : True. exact I. Qed.\n",
         "Extract": "Require Extraction.\n",
     }
     monkeypatch.setattr(coq, "sources", lambda _, suffix: files if suffix == ".v" else {})
-    with pytest.raises(InputError, match="rests on an axiom"):
+    with pytest.raises(InputError, match=complaint):
         extracted.program()
     assert not list(tmp_path.rglob("checker"))

@@ -12,7 +12,7 @@ from exactssp.core import progress
 from exactssp.core.errors import BudgetError, InputError
 
 MOST_SECONDS = 600
-NO_AXIOM = "Closed under the global context"
+_NO_AXIOM = "Closed under the global context"
 _REQUIRE = re.compile(r"(?m)^From ExactSSP Require (Import|Export)([\w\s]+)\.")
 
 
@@ -63,6 +63,11 @@ def ask_for_axioms(names: Sequence[str]) -> str:
     return f"Definition all_theorems :=\n  {mentions}tt.\nPrint Assumptions all_theorems.\n"
 
 
+def found_no_axiom(output: str) -> bool:
+    """Whether that is Coq's answer to its last question. An earlier one may have been about other theorems."""
+    return output.rstrip().endswith(_NO_AXIOM)
+
+
 def run(text: str) -> str | None:
     """Why Coq does not accept a text that ends with `ask_for_axioms`, or finds an axiom. None if all is well."""
     if (compiler := shutil.which("coqc")) is None:
@@ -83,6 +88,6 @@ def run(text: str) -> str | None:
             raise BudgetError(f"Coq did not finish in {MOST_SECONDS} seconds") from None
     if done.returncode < 0 or re.search("Stack overflow|Out of memory", done.stderr):
         raise BudgetError("Coq ran out of memory")
-    if done.returncode == 0 and done.stdout.rstrip().endswith(NO_AXIOM):
+    if done.returncode == 0 and found_no_axiom(done.stdout):
         return None
     return " ".join((done.stderr or done.stdout).split())[:300]

@@ -1,6 +1,7 @@
 """The checker that is extracted from the rules in Coq: built once from the shipped sources, cached, and run."""
 
 import hashlib
+import json
 import os
 import platform
 import shutil
@@ -30,11 +31,11 @@ class Verdict(NamedTuple):
 
 
 def _sources() -> dict[str, str]:
-    """The files of a build. Coq gets the development as one, and is asked what the theorems of soundness assume."""
+    """The files of a build. Coq gets the development as one, and is asked what each check's theorem assumes."""
     names = [name for name in coq.sources(".", ".v") if not name.startswith(("Examples", "Extract"))]
-    questions = coq.ask_for_axioms(coq.declared(r"(?:Theorem|Lemma|Corollary) (\w+_sound)\b", names))
-    checks = " ".join(coq.declared(r"Definition (check_\w+)", names))
-    extraction = f'{coq.as_modules(["Extract"])}Import Extract.\nExtraction "proved.ml" {checks}.\n'
+    checks = coq.declared(r"Definition (check_\w+)", names)
+    questions = coq.ask_for_axioms([f"{name.replace('.check_', '.')}_sound" for name in checks])
+    extraction = f'{coq.as_modules(["Extract"])}Import Extract.\nExtraction "proved.ml" {" ".join(checks)}.\n'
     driver = coq.sources("driver", ".ml") | coq.sources("driver/claims", ".ml")
     development = coq.library(names) + questions + extraction
     return {"Development.v": development} | {f"{name}.ml": text for name, text in driver.items()}
@@ -61,7 +62,7 @@ def _build(sources: dict[str, str], folder: Path) -> None:
     for name, text in sources.items():
         (folder / name).write_text(text, encoding="utf-8")
     answers = _step(folder, "coqc", "-q", "-noglob", "Development.v")
-    if coq.NO_AXIOM not in answers:
+    if not coq.found_no_axiom(answers):
         raise InputError("the extracted checker was not built, since a proof of its soundness rests on an axiom")
     compiler = ("ocamlfind", "ocamlopt", "-package", "zarith", "-linkpkg", "-w", "-a", "-inline", "100")
     readers = [name for name in sources if name.endswith(".ml") and name != "main.ml"]
@@ -101,6 +102,8 @@ def program() -> Path:
 def started(content: bytes) -> Iterator[Callable[[], Verdict]]:
     """Run the checker on the content of a certificate file while the block runs. The function waits for its verdict."""
     executable = program()
+    if not (encoding := json.detect_encoding(content)).startswith("utf-8"):  # checker.py reads UTF-16 and UTF-32 too
+        content = content.decode(encoding, errors="replace").encode()
     try:
         process = subprocess.Popen([executable], stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
     except OSError as error:

@@ -16,6 +16,9 @@ Definition ending m d := ending_at m d (first_goal m).
 (** The model for the other claims, under a name that is extracted. *)
 Definition check_others_on := ending.
 
+Theorem others_on_sound m d : check_others_on m d = ending m d.
+Proof. easy. Qed.
+
 Definition check_ending m d :=
   [rule "model-law" (model_law m); rule "discount" (Qle_bool 0 d && is_less d 1);
    rule "no-goal" ((first_goal m <? size m)%nat && is_goal m (first_goal m))].

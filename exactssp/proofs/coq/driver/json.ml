@@ -9,7 +9,7 @@ type t =
   | Boolean of bool
   | Natural of int
   | Other_number
-  | Text of string  (* as it is written, with its escapes *)
+  | Text of string
   | Items of { text : string; first : int; count : int }
   | Members of (string * t) list
 
@@ -37,12 +37,36 @@ let rec closing_quote source length at =
   | '\\' -> closing_quote source length (at + 2)
   | _ -> closing_quote source length (at + 1)
 
+(* Each spelling of a key must give one text, or a claim could be stated twice and be checked once.
+   No key or number that is read has a character beyond ASCII, so the escape of one stays as it is. *)
+let unescaped written =
+  let plain = Buffer.create (String.length written) in
+  let rec from at =
+    let put symbol width = Buffer.add_char plain symbol; from (at + width) in
+    if at < String.length written then
+      match (written.[at], symbol_at written (at + 1)) with
+      | '\\', (('"' | '\\' | '/') as symbol) -> put symbol 2
+      | '\\', (('b' | 'f' | 'n' | 'r' | 't') as letter) -> put "\b\012\n\r\t".[String.index "bfnrt" letter] 2
+      | '\\', letter ->
+          let digits = String.init 4 (fun k -> symbol_at written (at + 2 + k)) in
+          require (letter = 'u' && String.for_all (String.contains "0123456789abcdefABCDEF") digits) "a string has a bad escape";
+          let code = int_of_string ("0x" ^ digits) in
+          if code < 128 then put (Char.chr code) 6 else put '\\' 1
+      | symbol, _ -> put symbol 1
+  in
+  from 0;
+  Buffer.contents plain
+
+let rec plain_end source at = match symbol_at source at with '"' | '\\' | '\000' -> at | _ -> plain_end source (at + 1)
+
 let quoted cursor =
   expect '"' cursor;
   let first = cursor.at in
-  let last = closing_quote cursor.source (String.length cursor.source) first in
+  let plain = plain_end cursor.source first in
+  let last = closing_quote cursor.source (String.length cursor.source) plain in
+  let written = String.sub cursor.source first (last - first) in
   cursor.at <- last + 1;
-  String.sub cursor.source first (last - first)
+  if last = plain then written else unescaped written
 
 let largest_natural = 0x7fff_ffff
 
@@ -100,8 +124,10 @@ let rec value cursor =
       require (List.compare_lengths keys !members = 0) "a JSON object repeats a key";
       Members (List.rev !members)
 
+let byte_order_mark = "\xef\xbb\xbf"
+
 let parse source =
-  let cursor = { source; at = 0 } in
+  let cursor = { source; at = (if String.starts_with ~prefix:byte_order_mark source then 3 else 0) } in
   let content = value cursor in
   ignore (next_symbol cursor);
   require (cursor.at = String.length source) "there is text after the JSON";

@@ -19,6 +19,7 @@ let read_input () =
   Bytes.unsafe_to_string (match !pieces with [ whole ] -> whole | many -> Bytes.concat Bytes.empty (List.rev many))
 
 let verdict () =
+  require (Array.length Sys.argv = 1) "it takes no argument; run it as: checker < certificate.json";
   let theorems = Claim.theorems (Claim.model_of (parse (read_input ()))) in
   let broken { Claim.rules; _ } = List.find_opt (fun (_, is_met) -> not is_met) rules in
   match List.find_map broken theorems with
@@ -30,10 +31,10 @@ let () =
   Gc.set { (Gc.get ()) with space_overhead = 1000 };
   let status, line =
     try verdict () with
-    | Malformed reason -> (2, "malformed: " ^ reason)
+    | Malformed reason | Sys_error reason -> (2, "malformed: " ^ reason)
     | Out_of_memory | Stack_overflow -> (3, "exhausted: out of memory")
-    | Failure reason | Invalid_argument reason -> (4, "failed: " ^ reason)
-    | Reading.Not_covered what -> (5, "not covered: " ^ what)
+    | Reading.Not_covered what -> (5, "not covered: " ^ String.escaped what)
+    | fault -> (4, "failed: " ^ Printexc.to_string fault)
   in
   print_endline line;
   exit status
