@@ -4,6 +4,7 @@ import copy
 import json
 import random
 from collections import Counter
+from functools import cache
 
 import exactssp
 from exactssp.certificates import coq, extracted
@@ -16,7 +17,17 @@ NUMBERS = ["0", "1", "-1/2", "7/3"]
 
 def verdict_on(certificate):
     """That of the extracted checker alone."""
-    return extracted.run(json.dumps(certificate).encode())
+    return _verdict_on_text(json.dumps(certificate))
+
+
+def _broken_rule(certificate):
+    """The rule by which checker.py rejects it, or None."""
+    return _rule_broken_in_text(json.dumps(certificate))
+
+
+# Tests ask about the same certificates again, and random edits repeat.
+_verdict_on_text = cache(lambda text: extracted.run(text.encode()))
+_rule_broken_in_text = cache(lambda text: exactssp.verify(json.loads(text)).rule)
 
 
 def places(section):
@@ -48,7 +59,7 @@ def edits_of(certificates, count, seed=0, edit=edited):
     """Up to `count` edits of each certificate: those that checker.py does not call malformed."""
     rng = random.Random(seed)
     forgeries = (edit(certificate, rng) for certificate in certificates for _ in range(count))
-    return [forged for forged in forgeries if exactssp.verify(forged).rule != "format"]
+    return [forged for forged in forgeries if _broken_rule(forged) != "format"]
 
 
 def assert_extracted_accepts(certificates):
@@ -62,9 +73,9 @@ def assert_extracted_agrees(certificates):
     """It accepts just those that checker.py accepts. Returns how many are accepted (True) and rejected (False)."""
     counts = Counter()
     for certificate in certificates:
-        expected, verdict = exactssp.verify(certificate), verdict_on(certificate)
-        assert (verdict.failure is None) == expected.accepted, (expected.rule, verdict, json.dumps(certificate))
-        counts[expected.accepted] += 1
+        rule, verdict = _broken_rule(certificate), verdict_on(certificate)
+        assert (verdict.failure is None) == (rule is None), (rule, verdict, json.dumps(certificate))
+        counts[rule is None] += 1
     return counts
 
 
@@ -90,7 +101,7 @@ def assert_coq_agrees(certificates, rules=()):
     texts, proved = [_refutation(script_of(FORGERIES[rule]), rule) for rule in rules], set()
     for certificate in certificates:
         script = script_of(certificate)
-        if exactssp.verify(certificate).accepted:
+        if _broken_rule(certificate) is None:
             texts.append("".join(part.text() if isinstance(part, Theorem) else part for part in script.parts))
             proved.update(theorem.words for theorem in script.theorems)
         else:

@@ -3,6 +3,7 @@
 import copy
 import itertools
 import random
+from functools import cache
 
 import networkx
 
@@ -125,3 +126,9 @@ KINDS = {
     )
 }
 """How to make each kind from a seed, and how many different theorems the first 24 seeds give."""
+
+
+@cache
+def certificates_of(kind):
+    """Those of the first 24 seeds. Tests share them, so copy one before changing it."""
+    return [certificate for seed in range(24) for certificate in KINDS[kind][0](seed)]

@@ -11,7 +11,7 @@ from exactssp.certificates import coq
 from exactssp.certificates.coq_export.exporters import script_of
 from tests.agreement import assert_coq_agrees, assert_extracted_accepts, edits_of, verdict_on
 from tests.forgeries import FORGERIES
-from tests.sample_certificates import KINDS
+from tests.sample_certificates import KINDS, certificates_of
 
 
 def test_nothing_is_admitted():
@@ -56,8 +56,8 @@ def test_an_axiom_is_noticed(coq_build):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_coq_proves_what_the_extracted_checker_does_and_agrees_on_edits(built, kind):
-    samples, theorem_count = KINDS[kind]
-    by_words = {verdict_on(certificate).theorems: certificate for seed in range(24) for certificate in samples(seed)}
+    _, theorem_count = KINDS[kind]
+    by_words = {verdict_on(certificate).theorems: certificate for certificate in certificates_of(kind)}
     certificates = list(by_words.values())
     proved = assert_coq_agrees(certificates + edits_of(certificates, 1 + 8 // theorem_count))
     assert proved == {words for theorems in by_words for words in theorems}

@@ -13,14 +13,12 @@ from tests.agreement import (
     assert_coq_agrees,
     assert_extracted_accepts,
     assert_extracted_agrees,
-    assert_extracted_rejects_forgeries,
     edits_of,
     verdict_on,
 )
 from tests.forgeries import FORGERIES, about, with_model
 from tests.models import ending_model, random_model
 
-RULES = [rule for rule in FORGERIES if rule.startswith("margin-")]
 STORED = Path(__file__).parent / "stored"
 
 
@@ -57,21 +55,17 @@ def test_the_extracted_checker_accepts_margins_and_endings(built):
     assert len(assert_extracted_accepts([*margins(), *endings(), *stored])) == 6
 
 
-def test_the_extracted_checker_rejects_each_forgery_by_its_rule(built):
-    assert_extracted_rejects_forgeries(RULES)
-
-
 @pytest.mark.parametrize("certificates", [margins, endings])
 def test_the_extracted_checker_agrees_on_edits(built, certificates):
     counts = assert_extracted_agrees([*edits_of(certificates(), 15), *edits_of(certificates(), 6, edit=nudged)])
     assert min(counts[True], counts[False]) > 40
 
 
-def test_coq_agrees_on_certificates_edits_and_forgeries(built):
+def test_coq_agrees_on_certificates_and_edits(built):
     genuine = [*margins()[:2], margins()[-1], *endings()[:2]]
     edits = [*edits_of(genuine[1::2], 1), *edits_of(genuine[::2], 1, edit=nudged)]
     unread = with_margin(endings()[0], potential=[None, "x"])
-    assert len(assert_coq_agrees([*genuine, *edits, unread], RULES)) == 6
+    assert len(assert_coq_agrees([*genuine, *edits, unread])) == 6
 
 
 def test_outcomes_with_one_successor_add_up_and_so_do_goals(built):

@@ -12,9 +12,7 @@ import pytest
 import exactssp
 from tests import agreement
 from tests.chains import cycling_policy
-from tests.forgeries import FORGERIES, HALVES, SEESAW, total, waves
-
-RULES = [rule for rule in FORGERIES if rule.startswith("total-")]
+from tests.forgeries import HALVES, SEESAW, total, waves
 
 
 def ring(name, costs):
@@ -118,11 +116,6 @@ def test_the_extracted_checker_agrees_on_certificates_and_edits(built, genuine):
         assert min(verdicts[True], verdicts[False]) > 80, verdicts
 
 
-def test_the_extracted_checker_rejects_each_forgery_by_its_rule(built):
-    assert len(RULES) == 14
-    agreement.assert_extracted_rejects_forgeries(RULES)
-
-
 def seesaw(*classes, numbers="0 -1 0"):
     """The totals of `SEESAW`, which are right if `HALVES` is among the classes."""
     swing = waves([1, 1, 0], [0, 1, 0], "0 0", "-1/2 1/2")
@@ -150,10 +143,10 @@ def test_the_rules_on_goals_and_classes_apply(built, rule, forged):
     assert rule in agreement.verdict_on(forged).failure
 
 
-def test_coq_proves_certificates_and_agrees_on_edits_and_forgeries(built, genuine):
+def test_coq_proves_certificates_and_agrees_on_edits(built, genuine):
     some = genuine[:4]
     edits = agreement.edits_of(some, 1) + agreement.edits_of(some, 1, edit=reshaped)
-    assert len(agreement.assert_coq_agrees([seesaw(HALVES), *some, *edits, *SHARED_RULES.values()], RULES)) == 2
+    assert len(agreement.assert_coq_agrees([seesaw(HALVES), *some, *edits, *SHARED_RULES.values()])) == 2
 
 
 def test_coq_catches_what_a_broken_checker_lets_through(built, monkeypatch):

@@ -20,13 +20,13 @@ from tests.agreement import (
     verdict_on,
 )
 from tests.forgeries import EXIT, FORGERIES, LURE
-from tests.sample_certificates import KINDS
+from tests.sample_certificates import KINDS, certificates_of
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_it_agrees_with_the_checker_on_certificates_and_random_edits(built, kind):
-    samples, theorem_count = KINDS[kind]
-    certificates = [certificate for seed in range(24) for certificate in samples(seed)]
+    _, theorem_count = KINDS[kind]
+    certificates = certificates_of(kind)
     assert len(assert_extracted_accepts(certificates)) == theorem_count
     assert min(assert_extracted_agrees(edits_of(certificates, 4)).values()) > 20
 
