@@ -75,7 +75,7 @@ def test_it_reads_no_damaged_file(built):
 def test_it_reads_the_spellings_of_other_tools(built, tmp_path, encoding):
     model = exactssp.from_rows([('é"\\\t', "go", "goal", 1, "-1/2")])
     text = json.dumps(exactssp.solve(model).certificate | {"source": {"é\t\\": '"'}}, indent=1)
-    text = text.replace("/", "\\/").replace("claims", "c\\u006Caims").replace("\n", "\r\n")
+    text = text.replace("/", "\\/").replace("claims", "c\\u006Caims").replace(" 0,", " -0,").replace("\n", "\r\n")
     (path := tmp_path / "proof.json").write_bytes(text.encode(encoding))
     assert exactssp.verify(path, extracted=True).extracted
 
@@ -185,6 +185,19 @@ def test_without_the_toolchain_one_message_says_what_to_install(monkeypatch, tmp
     monkeypatch.setenv("PATH", "")
     with pytest.raises(InputError, match=extracted.INSTALL):
         exactssp.verify(exactssp.certify(exactssp.example("paper")).certificate, extracted=True)
+
+
+def test_a_build_that_is_cut_short_leaves_no_file_in_the_cache(coq_build, monkeypatch, tmp_path):
+    """The command ends at Ctrl-C without unwinding, so what is there during the build would stay."""
+
+    def interrupt(*_):
+        assert not [path for path in tmp_path.rglob("*") if path.is_file()]
+        raise KeyboardInterrupt
+
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setattr(extracted, "_step", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        extracted.program()
 
 
 @pytest.mark.parametrize(

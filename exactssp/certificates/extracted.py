@@ -70,6 +70,13 @@ def _build(sources: dict[str, str], folder: Path) -> None:
     _step(folder, *compiler, "proved.mli", "proved.ml", *in_order, "main.ml", "-o", _PROGRAM)
 
 
+def _keep(build: Path, folder: Path) -> None:
+    """Each file appears whole, and the executable last, so that no other process finds half a build."""
+    with tempfile.TemporaryDirectory(dir=folder) as nearby:
+        for name in ("Development.v", "Development.vo", "proved.ml", _PROGRAM):
+            Path(shutil.copy(build / name, nearby)).replace(folder / name)
+
+
 def program() -> Path:
     """The checker's executable. The user's cache keeps one for each version of the sources."""
     sources = _sources()
@@ -86,11 +93,10 @@ def program() -> Path:
     progress.report("building the extracted checker")
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=cache) as draft:
+        # Nothing would ever clear the cache of a build that was cut short, so it is made elsewhere.
+        with tempfile.TemporaryDirectory() as draft:
             _build(sources, Path(draft))
-            # The executable comes last, so that no other process finds half a build.
-            for name in ("Development.v", "Development.vo", "proved.ml", _PROGRAM):
-                Path(draft, name).replace(folder / name)
+            _keep(Path(draft), folder)
     except OSError as error:
         raise InputError(
             f"{cache}: cannot keep the extracted checker there ({error.strerror}); set XDG_CACHE_HOME to another folder"

@@ -99,7 +99,8 @@ let skip_items cursor =
 let rec value cursor =
   match next_symbol cursor with
   | '"' -> Text (quoted cursor)
-  | '0' .. '9' | '-' -> number cursor cursor.at 0
+  | '0' .. '9' -> number cursor cursor.at 0
+  | '-' -> if number cursor (cursor.at + 1) 0 = Natural 0 && cursor.source.[cursor.at - 1] = '0' then Natural 0 else Other_number
   | 'n' -> word "null" Null cursor
   | 't' -> word "true" (Boolean true) cursor
   | 'f' -> word "false" (Boolean false) cursor
