@@ -250,7 +250,7 @@ class ExactVector:
 
     def signs(self) -> Integers:
         """-1, 0 or 1 for each entry."""
-        signs: Integers = self.table.signs()[self.index]
+        signs: Integers = self.table.signs().take(self.index)
         return signs
 
     def used(self) -> "ExactVector":

@@ -112,7 +112,7 @@ def _reward_models(
     """All reward models share one index, so that keeping those that are not used costs next to nothing."""
     names = header.reward_models(states.first_reward_count() or actions.first_reward_count())
     owner = rows_of(body.pair_start)
-    kind, first = distinct(paired(states.kind[owner], actions.kind))
+    kind, first = distinct(paired(states.kind.take(owner), actions.kind))
     index = np.repeat(kind, np.diff(body.outcome_start))
 
     def terms(lines: Lines, kinds: Indices) -> list[Column[object]]:

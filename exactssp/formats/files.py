@@ -47,7 +47,8 @@ def read_bytes(path: PathLike, limit: int = MAX_BYTES) -> bytes:
     """The decompressed content of a file that is neither empty nor beyond `limit`."""
     try:
         with _opener(path)(path, "rb") as file:
-            data: bytes = file.read(min(limit, _READ_WITHOUT_MEASURING))
+            known_size = os.fstat(file.fileno()).st_size if _opener(path) is open else 0
+            data: bytes = file.read(min(limit, known_size or _READ_WITHOUT_MEASURING))
             if file.peek(1):
                 file.seek(limit)  # measures a compressed file without holding it
                 if file.read(1):

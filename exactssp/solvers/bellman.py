@@ -55,8 +55,8 @@ def alike_pairs(problem: Problem, potential: ExactVector) -> tuple[Array, Array]
     if not has_few_values(problem, potential):
         every_pair = np.arange(len(graph.owner), dtype=Index)
         return every_pair, every_pair
-    heads = paired(problem.cost.index, potential.index[graph.owner])
-    terms = paired(problem.probability.index, potential.index[graph.successor])
+    heads = paired(problem.cost.index, potential.index.take(graph.owner))
+    terms = paired(problem.probability.index, potential.index.take(graph.successor))
     return distinct_rows(terms, graph.outcome_start[:-1], graph.outcome_start[1:], heads)
 
 

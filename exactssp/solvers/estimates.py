@@ -49,7 +49,7 @@ class Estimator:
         stops, was_iterated, self.error = policy == STOP, self.error > 0, 0.0
         if stops.all():
             return np.zeros(len(policy))
-        constants = np.where(stops, 0.0, costs[policy])
+        constants = np.where(stops, 0.0, costs.take(policy))
         may_iterate = tolerance and self._method != "eliminate"
         if may_iterate and (was_iterated or _is_closely_coupled(chain)):
             start = np.zeros(len(policy)) if start is None else start

@@ -116,9 +116,9 @@ class Problem:
     def chain(self, policy: Array) -> Sparsity:
         """The Markov chain of `policy`; its entries are numbered like the outcomes."""
         start = self.graph.outcome_start
-        end = start[1:][policy] if len(start) > 1 else np.zeros_like(policy)
+        end = start[1:].take(policy) if len(start) > 1 else np.zeros_like(policy)
         end[policy == STOP] = start[STOP]
-        return Sparsity(start[policy], end, self.graph.successor)
+        return Sparsity(start.take(policy), end, self.graph.successor)
 
 
 def _are_close(table: Estimated) -> bool:
