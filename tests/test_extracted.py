@@ -2,9 +2,15 @@
 
 import copy
 import json
+import os
+import signal
 import subprocess
+import sys
+import time
+from contextlib import suppress
 from itertools import product
 
+import psutil
 import pytest
 
 import exactssp
@@ -219,3 +225,27 @@ def test_no_checker_is_built_without_a_whole_proof(coq_build, monkeypatch, tmp_p
     with pytest.raises(InputError, match=complaint):
         extracted.program()
     assert not list(tmp_path.rglob("checker"))
+
+
+def test_only_some_claims_go_with_ending(built):
+    certificate = exactssp.solve(exactssp.example("paper")).certificate
+    certificate |= {"version": 2, "claims": certificate["claims"] | {"ending": {"discount": "1/2"}}}
+    assert "do not go with ending" in exactssp.verify(certificate).reason
+    assert "do not go with ending" in extracted.run(json.dumps(certificate).encode()).failure
+
+
+def test_an_interrupted_build_leaves_no_process_behind(coq_build, tmp_path):
+    exactssp.save_certificate(exactssp.certify(exactssp.example("paper")).certificate, tmp_path / "c.json")
+    (scratch := tmp_path / "scratch").mkdir()
+    command = [sys.executable, "-m", "exactssp", "verify", tmp_path / "c.json", "--extracted"]
+    environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path / "cache"), "TMPDIR": str(scratch)}
+    with subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL) as process:
+        builders = []
+        while not builders:
+            assert process.poll() is None
+            time.sleep(0.05)
+            with suppress(psutil.Error):
+                builders = [x for x in psutil.Process(process.pid).children() if x.name() == "coqc"]
+        process.send_signal(signal.SIGINT)
+    assert process.returncode == 130
+    assert not any(builder.is_running() and builder.status() != psutil.STATUS_ZOMBIE for builder in builders)

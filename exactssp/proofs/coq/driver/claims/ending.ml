@@ -7,6 +7,8 @@ open Proved.Ending
 let discount claim = fraction (field claim "discount")
 
 let read m claim =
+  let goes_with_it (name, _) = List.mem name [ "ending"; "all_policies_proper"; "margin" ] in
+  require (List.for_all goes_with_it m.claims) "these claims do not go with ending";
   Claim.proves "the other claims are about a model that ends, whose totals are the discounted totals of this one"
     (check_ending m.rules (discount claim))
 
