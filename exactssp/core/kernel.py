@@ -101,7 +101,13 @@ def plain(arrays: T) -> T:
     return cast(T, _plain(arrays))
 
 
-_unregistered_helpers.append(_Helper(plain, lambda arrays: arrays, manages_memory=True))
+def array_behind(entries: Any) -> npt.NDArray[Any]:
+    """The array that was made `plain`. Code that is compiled with `np.asarray` imports scipy as it is loaded."""
+    return np.asarray(entries)
+
+
+for _identity in (plain, array_behind):
+    _unregistered_helpers.append(_Helper(_identity, lambda arrays: arrays, manages_memory=True))
 
 
 def _borrowed_files(function: Callable[..., object]) -> list[str]:

@@ -6,7 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from exactssp.core.arrays import Array, Index, Indices
-from exactssp.core.kernel import Unsigned, checkpoint, compiled_as, helper, inner_helper, kernel, plain, signed
+from exactssp.core.kernel import (
+    Unsigned,
+    array_behind,
+    checkpoint,
+    compiled_as,
+    helper,
+    inner_helper,
+    kernel,
+    plain,
+    signed,
+)
 from exactssp.graph.searches import Groups
 from exactssp.linalg.arithmetic import Number, inverse, plus, plus_times_at_once, times
 
@@ -44,7 +54,7 @@ class Triangles(NamedTuple):
 @helper
 def _grown(array: Array, used: int, needed: int) -> Array:
     """An array with twice the room needed, which starts with the `used` entries of `array`."""
-    larger = plain(np.empty(2 * needed, np.asarray(array).dtype))
+    larger = plain(np.empty(2 * needed, array_behind(array).dtype))
     for position in range(used):
         larger[position] = array[position]
     return larger
@@ -86,10 +96,10 @@ def _add_at_once(
     prime: int | None,
 ) -> int:
     """Add `share` times some entries to the current row, through numpy. Returns the new number of later columns."""
-    columns, weight_on = np.asarray(columns, np.intp), np.asarray(current.weight)
-    for column in columns[np.asarray(current.last_row)[columns] != row].tolist():
+    columns, weight_on = np.asarray(columns, np.intp), array_behind(current.weight)
+    for column in columns[array_behind(current.last_row)[columns] != row].tolist():
         later_count = _new_entry(current, row, limit, column, 0, later_count)
-    weight_on[columns] = plus_times_at_once(weight_on[columns], share, np.asarray(weights), prime)
+    weight_on[columns] = plus_times_at_once(weight_on[columns], share, array_behind(weights), prime)
     return later_count
 
 
@@ -229,11 +239,11 @@ def factor(
                 tail = row + 1
         tail_start[block] = tail
     return (
-        np.asarray(row_start),
-        np.asarray(split),
-        np.asarray(columns[:used]),
-        np.asarray(weights[:used]),
-        np.asarray(inverse_pivot),
-        np.asarray(escape),
+        array_behind(row_start),
+        array_behind(split),
+        array_behind(columns[:used]),
+        array_behind(weights[:used]),
+        array_behind(inverse_pivot),
+        array_behind(escape),
         tail_start,
     )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from exactssp.core.arrays import Array
-from exactssp.core.kernel import Unsigned, inner_helper, kernel, plain
+from exactssp.core.kernel import Unsigned, array_behind, inner_helper, kernel, plain
 from exactssp.graph.searches import Groups
 from exactssp.linalg.arithmetic import Number, inverse, plus, times
 from exactssp.linalg.factoring import System, Triangles
@@ -57,4 +57,4 @@ def substitute(
             total = _plus_products(by_row[row], triangles, split[row], row_start[row + 1], by_row, prime)
             by_row[row] = solution[coupled[row]] = total
         low = high
-    return np.asarray(solution)
+    return array_behind(solution)
