@@ -292,3 +292,11 @@ def test_line_endings_among_many_numbers(tmp_path, ending):
     clean = exactssp.load(path, cost="c")
     path.write_bytes(path.read_bytes().replace(b"\n", ending))
     assert both_ways(lambda: exactssp.load(path, cost="c")) == [clean, clean]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("count", [2, 8, 9, 17])
+def test_sums_that_overflow_are_no_laws(count):
+    raw, start = Column.of([1.0] * count), starts([count])
+    many, few = both_ways(lambda: laws.read_laws(raw, start, refuse, strict=False, normalize=True))
+    assert many.probability.tolist() == few.probability.tolist() == [mpq(1, count)] * count

@@ -88,7 +88,7 @@ def read_ordinary_rows(raw: Column[object], start: Indices, *, strict: bool) -> 
     sizes = np.where(entries.is_odd, 0.0, entries.values.estimates)[index]
     is_usual = ~has(entries.is_odd) & (np.abs(np.add.reduceat(sizes, first) - 1) < _LARGEST_GAP)
     totals = np.add.reduceat((sizes / _UNIT).astype(np.int64), first)
-    gap, error = np.abs(totals - int(1 / _UNIT)) * _UNIT, ROUNDING + np.diff(start) * _UNIT
+    gap, error = np.abs((totals - int(1 / _UNIT)) * _UNIT), ROUNDING + np.diff(start) * _UNIT
     is_off, is_one = _compare_with_one(entries.decimals, index, start, gap + error)
     is_as_written = is_usual & is_one & ~has(entries.is_long_float)
 
