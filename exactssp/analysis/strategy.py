@@ -14,7 +14,7 @@ from exactssp.analysis.policy import policy_pairs, require_rows_by_state
 from exactssp.analysis.views import ByPair, action_columns
 from exactssp.core.arrays import Array, Column, Index, Indices, Mask, mask_of, objects
 from exactssp.core.errors import InputError, counted, errors_at, quote, quote_all
-from exactssp.core.interning import distinct, paired
+from exactssp.core.interning import combined
 from exactssp.core.numbers import Exact, exact
 from exactssp.formats.choices import state_text
 from exactssp.formats.frames import Frame, headings_of, is_frame
@@ -64,8 +64,7 @@ def read_strategy(model: Model, given: PolicyLike, kind: str | None, ties: str) 
 def exploring(model: Model, chances: Column[Exact], epsilon: Exact) -> Column[Exact]:
     """With the chance `epsilon`, any action of the state is drawn instead."""
     uniform = _evenly(model, np.ones(model.pair_count, np.bool_))
-    index, first = distinct(paired(chances.index, uniform.index))
-    return Column(index, [(1 - epsilon) * chances[pair] + epsilon * uniform[pair] for pair in first.tolist()])
+    return combined(lambda chance, even: (1 - epsilon) * chance + epsilon * even, chances, uniform)
 
 
 def _evenly(model: Model, pairs: Mask) -> Column[Exact]:

@@ -142,9 +142,13 @@ class Column(Generic[T]):
 
     def replace(self, positions: Array, entries: "Column[T]") -> "Column[T]":
         """A copy with `entries` at `positions`."""
+        return Column(self.index_with(positions, entries), (*self.table, *entries.table))
+
+    def index_with(self, positions: Array, entries: "Column[T]") -> Array:
+        """The index of that copy, whose table is this one followed by that of `entries`."""
         index = self.index.copy()
         index[positions] = entries.index + len(self.table)
-        return Column(index, (*self.table, *entries.table))
+        return index
 
     def used(self) -> "Column[T]":
         """The same entries over a table in which each is used."""

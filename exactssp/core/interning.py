@@ -3,14 +3,19 @@
 Large models repeat a few numbers and a few equations many times. Exact arithmetic is done once for each.
 """
 
-from typing import TypeAlias
+from collections.abc import Callable
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 import numpy.typing as npt
 
-from exactssp.core.arrays import Index, Indices
+from exactssp.core.arrays import Column, Index, Indices
 from exactssp.core.kernel import Unsigned, helper, inner_helper, kernel
+from exactssp.core.lazy_table import entries_at
 
+T = TypeVar("T")
+U = TypeVar("U")
+V = TypeVar("V")
 _Digests: TypeAlias = npt.NDArray[np.uint64]
 
 _ODD_MULTIPLIER, _FOLD, _ONE = np.uint64(0x2545F4914F6CDD1D), np.uint64(29), np.uint64(1)
@@ -38,6 +43,13 @@ def paired(left: Indices, right: Indices) -> Indices:
     keys <<= 32
     keys |= right
     return keys
+
+
+def combined(function: Callable[[T, U], V], left: Column[T], right: Column[U]) -> Column[V]:
+    """`function` of each two entries that stand side by side. It is called once for each distinct two."""
+    index, first = distinct(paired(left.index, right.index))
+    sides = (entries_at(left.table, left.index[first]), entries_at(right.table, right.index[first]))
+    return Column(index, list(map(function, *sides)))
 
 
 @kernel()

@@ -70,9 +70,7 @@ def joined(first: Sequence[Exact], second: Sequence[Exact]) -> Sequence[Exact]:
 
 def replaced(column: Column[Exact], positions: Indices, entries: Column[Exact]) -> Column[Exact]:
     """`Column.replace` for exact numbers."""
-    index = column.index.copy()
-    index[positions] = entries.index + len(column.table)
-    return Column(index, joined(column.table, entries.table))
+    return Column(column.index_with(positions, entries), joined(column.table, entries.table))
 
 
 def times(column: Column[Exact], factor: Exact) -> Column[Exact]:

@@ -6,13 +6,14 @@ choices apart, though. So it gets a copy of the source in which all of those are
 
 import re
 from dataclasses import replace
+from operator import mul
 
 import numpy as np
 from gmpy2 import mpq
 
 from exactssp.core.arrays import Column, Index, Indices, select_rows, starts
 from exactssp.core.errors import InputError
-from exactssp.core.interning import distinct, paired
+from exactssp.core.interning import combined, distinct, paired
 from exactssp.core.numbers import Exact, exact
 from exactssp.formats.deadlock_rewards import with_deadlock_rewards
 from exactssp.formats.jani_text import jani_text, new_rewards
@@ -141,8 +142,7 @@ def _step_amounts(draft: Draft, name: str) -> Column[Exact]:
 
 
 def _times(left: Column[Exact], right: Column[Exact]) -> Column[Exact]:
-    index, first = distinct(paired(left.index, right.index))
-    return Column(index, [left[outcome] * right[outcome] for outcome in first.tolist()]).compact()
+    return combined(mul, left, right).compact()
 
 
 def _as_chain(draft: Draft) -> Draft:

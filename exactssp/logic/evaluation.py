@@ -7,7 +7,7 @@ import math
 import operator
 from collections.abc import Callable, Mapping
 from fractions import Fraction
-from functools import reduce
+from functools import partial, reduce
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,7 +15,7 @@ from gmpy2 import mpq
 
 from exactssp.core.arrays import Column, Index, Mask
 from exactssp.core.errors import InputError, quote, quote_all
-from exactssp.core.interning import distinct, paired
+from exactssp.core.interning import combined
 from exactssp.core.numbers import Exact, abridge, to_fraction
 from exactssp.logic.expressions import Expression, Identifier, LabelName, Literal, expression_text
 from exactssp.logic.parsing import parse_expression
@@ -81,9 +81,7 @@ def _shown(operand: Entry) -> str:
 def _combined(name: str, left: Column[Entry], right: Column[Entry]) -> Column[Entry]:
     if len(right.table) == 1:
         return left.map(lambda entry: _apply(name, entry, right.table[0]))
-    index, first = distinct(paired(left.index, right.index))
-    operands = zip(left.take(first).tolist(), right.take(first).tolist(), strict=True)
-    return Column(index, [_apply(name, *pair) for pair in operands]).compact()
+    return combined(partial(_apply, name), left, right).compact()
 
 
 class Evaluator:

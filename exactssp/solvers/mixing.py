@@ -1,12 +1,13 @@
 """What a stationary policy, which may use chance, does: its totals, its chance of ending, and its steps."""
 
 from dataclasses import replace
+from operator import mul
 from typing import NamedTuple
 
 import numpy as np
 
 from exactssp.core.arrays import Column, Index, Indices, Integers, rows_of, starts
-from exactssp.core.interning import distinct, paired
+from exactssp.core.interning import combined
 from exactssp.core.numbers import Exact
 from exactssp.core.rationals import ExactVector
 from exactssp.graph.searches import Graph
@@ -31,8 +32,7 @@ def mixed_chain(problem: Problem, chances: Column[Exact]) -> Problem:
     kept, chances = keep_pairs(problem, pairs), chances.take(pairs)
     graph = kept.graph
     weights = chances.take(rows_of(graph.outcome_start))
-    index, first = distinct(paired(weights.index, kept.probability.index))
-    probability = Column(index, [weights[k] * kept.probability[k] for k in first.tolist()]).compact()
+    probability = combined(mul, weights, kept.probability).compact()
     moving = np.flatnonzero(~graph.is_goal).astype(Index)
     menus = np.append(graph.pair_start[moving], graph.pair_start[-1])
     chain = Graph(starts(~graph.is_goal), graph.outcome_start[menus], graph.successor, moving)

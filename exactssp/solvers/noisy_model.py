@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from exactssp.core.arrays import Column, Floats, Indices, Mask, mask_of, select_rows
+from exactssp.core.arrays import Floats, Indices, Mask, mask_of, rows_of, select_rows
 from exactssp.core.errors import InputError, counted, quote
-from exactssp.core.interning import distinct, paired
+from exactssp.core.interning import combined
 from exactssp.core.lazy_numbers import Estimated
 from exactssp.core.numbers import approximate
 from exactssp.model import Model
@@ -94,9 +94,8 @@ def _noise_of_pairs(model: Model, costs: Costs, law_noise: Floats | None) -> tup
 def _shifted(model: Model, settled: Settled) -> Model:
     """The model with a shift added to each outcome of some pairs, and a note on that."""
     start, outcomes = select_rows(model.outcome_start, settled.pairs)
-    shift_of: Indices = np.repeat(settled.shifts.index, np.diff(start))
-    kind, first = distinct(paired(model.cost.index[outcomes], shift_of))
-    table = [model.cost[outcomes[k]] + model.sign * settled.shifts.table[shift_of[k]] for k in first.tolist()]
+    shifts = settled.shifts.take(rows_of(start))
+    moved = combined(lambda cost, shift: cost + model.sign * shift, model.cost.take(outcomes), shifts)
     note = (
         f"moved the {cost_word(model.maximize)}s of {counted(len(settled.pairs), 'pair')} by at most "
         f"{approximate(max(map(abs, settled.shifts.table)), 2)}, so that cycles which average 0 but for rounding "
@@ -104,6 +103,6 @@ def _shifted(model: Model, settled: Settled) -> Model:
     )
     return replace(
         model,
-        cost=model.cost.replace(outcomes, Column(kind, table)).compact(),
+        cost=model.cost.replace(outcomes, moved).compact(),
         origin=replace(model.origin, notes=(*model.origin.notes, note)),
     )
